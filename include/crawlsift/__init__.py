@@ -1,0 +1,1 @@
+"""Common Crawl in, a validated, training-ready dataset out."""

@@ -1,0 +1,1 @@
+"""Computation on values. Nothing here touches storage, a clock or the network."""

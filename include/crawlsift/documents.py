@@ -1,0 +1,36 @@
+"""The two tables that every page ends up in: documents, or the ledger of rejections."""
+
+import pyarrow as pa
+
+DOCUMENTS = pa.schema(
+    [
+        ("text", pa.string()),
+        ("id", pa.string()),
+        ("dump", pa.string()),
+        ("url", pa.string()),
+        ("date", pa.string()),
+        ("file_path", pa.string()),
+        ("language", pa.string()),
+        ("language_score", pa.float64()),
+        ("domain", pa.string()),
+        ("offset", pa.int64()),
+        ("duplicate_count", pa.int64()),
+    ]
+)
+
+LEDGER = pa.schema(
+    [
+        ("id", pa.string()),
+        ("url", pa.string()),
+        ("stage", pa.string()),
+        ("reason", pa.string()),
+        ("value", pa.float64()),
+        ("limit", pa.float64()),
+        ("duplicate_of", pa.string()),
+        ("file_path", pa.string()),
+        ("offset", pa.int64()),
+    ]
+)
+
+UNDETERMINED = "und"
+"""ISO 639's code for a text whose language is not known."""

@@ -1,0 +1,16 @@
+"""The two ways that things go wrong: a run stops, or one page goes to the ledger."""
+
+from dataclasses import dataclass
+
+
+class CrawlsiftError(Exception):
+    """A failure that the user can act on. The message is complete without a traceback."""
+
+
+@dataclass
+class BadPageError(Exception):
+    """One page cannot become a document. It goes to the ledger and the run goes on."""
+
+    reason: str
+    value: float | None = None
+    limit: float | None = None

@@ -1,0 +1,19 @@
+"""The base of everything that a recipe can set."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field
+
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class Settings(BaseModel):
+    """Each field supplies its default, validation, documentation and part of an address."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", use_attribute_docstrings=True, allow_inf_nan=False
+    )
+
+    def models(self) -> dict[str, str]:
+        """What else decides the result: a digest or version per model or library, by name."""
+        return {}

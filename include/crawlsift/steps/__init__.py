@@ -1,0 +1,1 @@
+"""Steps: frozen settings plus a function over a batch of documents."""
