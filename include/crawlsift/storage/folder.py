@@ -1,0 +1,78 @@
+"""A store on a local or shared disk."""
+
+import os
+import uuid
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from filelock import FileLock
+
+from crawlsift.storage.failures import attempt
+from crawlsift.storage.store import Content, Entry, Store
+
+
+class Folder(Store):
+    def __init__(self, path: str | Path) -> None:
+        self.root = Path(path).expanduser().resolve()
+        self.address = str(self.root)
+
+    def get(self, key: str, within: range | None = None) -> bytes | None:
+        with attempt(f"read {self.locate(key)}"):
+            try:
+                with (self.root / key).open("rb") as file:
+                    file.seek(within.start if within else 0)
+                    return file.read(len(within) if within else -1)
+            except FileNotFoundError:
+                return None
+
+    def put(self, key: str, data: Content) -> None:
+        path = self.root / key
+        draft = path.with_name(f".{uuid.uuid4().hex}.draft")
+        with attempt(f"write {path}"):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            try:
+                with draft.open("wb") as file:
+                    file.write(data)
+                    file.flush()
+                    # Otherwise a power cut could leave a pointer to files that never landed.
+                    os.fsync(file.fileno())
+                draft.replace(path)
+            finally:
+                draft.unlink(missing_ok=True)
+
+    def update(self, key: str, change: Callable[[bytes | None], bytes]) -> bytes:
+        path = self.root / key
+        with attempt(f"write {path}"), FileLock(path.with_name(f".{path.name}.lock")):
+            data = change(self.get(key))
+            self.put(key, data)
+        return data
+
+    def delete(self, key: str) -> None:
+        with attempt(f"delete {self.locate(key)}"):
+            (self.root / key).unlink(missing_ok=True)
+
+    def entry(self, key: str) -> Entry | None:
+        path = self.root / key
+        with attempt(f"read {path}"):
+            return _describe(key, path) if path.is_file() else None
+
+    def walk(self, folder: str = "") -> Iterator[Entry]:
+        # Unlike glob and os.walk, this stops at an unreadable folder rather than skipping it.
+        with attempt(f"list {self.locate(folder)}"):
+            for path in self._children(folder):
+                key = path.relative_to(self.root).as_posix()
+                yield from self.walk(key) if path.is_dir() else [_describe(key, path)]
+
+    def folders(self, folder: str) -> list[str]:
+        with attempt(f"list {self.locate(folder)}"):
+            return [path.name for path in self._children(folder) if path.is_dir()]
+
+    def _children(self, folder: str) -> list[Path]:
+        path = self.root / folder
+        return sorted(path.iterdir()) if path.is_dir() else []
+
+
+def _describe(key: str, path: Path) -> Entry:
+    status = path.stat()
+    # The change time moves even when a copy keeps the size and the modification time.
+    return Entry(key, status.st_size, f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}")

@@ -1,0 +1,78 @@
+"""Stores and input files by address: a local path, `s3://` or `https://`."""
+
+import hashlib
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from filelock import FileLock
+from platformdirs import user_cache_path
+
+from crawlsift.errors import CrawlsiftError
+from crawlsift.storage import s3, web
+from crawlsift.storage.failures import attempt
+from crawlsift.storage.folder import Folder
+from crawlsift.storage.store import Store
+
+
+class ModelFile(NamedTuple):
+    path: Path
+    sha256: str
+
+
+def open_store(address: str | os.PathLike[str]) -> Store:
+    address = os.fspath(address)
+    if address.startswith(s3.SCHEME):
+        return s3.S3(address)
+    if "://" in address or not address:
+        raise CrawlsiftError(f"'{address}' is neither a folder nor an s3:// address.")
+    return Folder(address)
+
+
+@contextmanager
+def local_copy(address: str) -> Iterator[Path]:
+    """A file on this machine's disk.
+
+    Downloading first keeps connections short, and means that a broken download is never read
+    as a cut-off file.
+    """
+    if "://" not in address:
+        yield Path(address)
+        return
+    with TemporaryDirectory(prefix="crawlsift-") as scratch:
+        yield _download(address, Path(scratch, "input"))
+
+
+def model_file(address: str) -> ModelFile:
+    """A model on this machine's disk. A remote one is downloaded once, to the user's cache."""
+    path = _cached(address) if "://" in address else Path(address).expanduser()
+    with attempt(f"read the model {web.public(address)}"):
+        return ModelFile(path, _sha256(path, path.stat().st_ctime_ns))
+
+
+@cache
+def _sha256(path: Path, _changed: int) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _cached(address: str) -> Path:
+    path = user_cache_path("crawlsift") / "models" / hashlib.sha256(address.encode()).hexdigest()
+    with attempt(f"write {path}"), FileLock(path.with_suffix(".lock")):
+        if not path.exists():
+            _download(address, path.with_suffix(".draft")).replace(path)
+    return path
+
+
+def _download(address: str, path: Path) -> Path:
+    if address.startswith(s3.SCHEME):
+        folder, _, name = address.rpartition("/")
+        s3.S3(folder).download(name, path)
+    else:
+        with attempt(f"download {web.public(address)}"):
+            web.download(address, path)
+    return path

@@ -1,0 +1,59 @@
+"""Parquet, written and read one row group at a time."""
+
+from collections.abc import Iterable, Iterator
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from crawlsift.storage.files import File
+from crawlsift.storage.store import Store
+
+ROW_GROUP_BYTES = 16 << 20
+_REPETITIVE = ("dump", "file_path", "language", "stage", "reason", "limit", "duplicate_count")
+
+
+class TableWriter:
+    """Compresses batches into one file in memory. The same batches give the same bytes."""
+
+    def __init__(self, schema: pa.Schema) -> None:
+        self.rows = 0
+        self.raw_size = 0
+        self.waiting_size = 0
+        self._waiting: list[pa.RecordBatch] = []
+        self._sink = pa.BufferOutputStream()
+        self._writer = pq.ParquetWriter(
+            self._sink,
+            schema,
+            compression="zstd",
+            use_dictionary=[name for name in schema.names if name in _REPETITIVE],
+            write_statistics=[name for name in schema.names if name != "text"],
+        )
+
+    def write(self, batch: pa.RecordBatch) -> None:
+        if len(batch):
+            self._waiting.append(batch)
+            self.rows += len(batch)
+            self.raw_size += batch.nbytes
+            self.waiting_size += batch.nbytes
+        if self.waiting_size >= ROW_GROUP_BYTES:
+            self.end_row_group()
+
+    def end_row_group(self) -> None:
+        if self._waiting:
+            self._writer.write_table(pa.Table.from_batches(self._waiting))
+        self._waiting, self.waiting_size = [], 0
+
+    def close(self) -> memoryview:
+        self.end_row_group()
+        self._writer.close()
+        return memoryview(self._sink.getvalue())
+
+
+def read_batches(
+    store: Store, files: Iterable[File], columns: list[str] | None = None
+) -> Iterator[pa.RecordBatch]:
+    for file in files:
+        parquet = pq.ParquetFile(pa.BufferReader(file.read(store)))
+        for group in range(parquet.num_row_groups):
+            # One core per worker: parallelism is the runner's business.
+            yield from parquet.read_row_group(group, columns, use_threads=False).to_batches()
