@@ -1,0 +1,90 @@
+"""Details in URLs, where values are escaped and a bare number is a page's id."""
+
+import re
+from collections.abc import Mapping
+from string import digits
+from types import MappingProxyType
+from urllib.parse import quote
+
+import pyarrow as pa
+
+from crawlsift.algorithms.pii.clues import Clue
+from crawlsift.algorithms.pii.contacts import AT_SIGN, EMAIL
+from crawlsift.algorithms.pii.masking import Masker
+from crawlsift.algorithms.pii.numbers import (
+    IBAN,
+    RESIDENT_ID,
+    is_public,
+    passes_luhn,
+    passes_mod_11,
+)
+from crawlsift.algorithms.pii.rule import MASKS, Detail, Kind, Rule, after
+from crawlsift.algorithms.pii.secrets import VENDOR_KEY, looks_random
+
+_PARAMETER = Clue("=", before=32, after=1 << 31)
+_NUMBER_PARAMETER = Clue(["=", digits], before=8, after=1 << 31, between="+( ")
+
+_NAME = r"(?<=[?&;\#|_.\[-])"
+_ESCAPE = re.compile(r"%(?:25)*([0-9A-Fa-f]{2})")
+_CHARACTER = re.compile(rf"{_ESCAPE.pattern}|.", re.DOTALL)
+
+URL_RULES = (
+    VENDOR_KEY,
+    Rule("password", AT_SIGN, r":[/|]{2} [^/:@|]{0,60} : (?P<value> [^/?\#]{1,64} ) @"),
+    Rule(
+        "password",
+        _PARAMETER,
+        rf"(?: {_NAME}(?i:pass|pw) | (?i:password|passwd|pwd) ) \]? = (?P<value> [^&\#]+ )",
+    ),
+    Rule(
+        "key",
+        _PARAMETER,
+        rf"""(?i: (?:api|app|access|secret|auth)[_-]?key | secret | token | signature | {_NAME}auth )
+        = (?P<value> [^&\#=]{{16,}}+ ={{0,2}} )""",
+        looks_random,
+    ),
+    EMAIL,
+    IBAN,
+    Rule("id_number", _NUMBER_PARAMETER, rf"(?<==) {RESIDENT_ID} (?!\w)", passes_mod_11),
+    Rule(
+        "card",
+        _NUMBER_PARAMETER,
+        r"(?<==) \d (?:[ +-]?\d){13,18} (?!\w)",
+        after(rf"(?: card | {_NAME}(?:cc|pan) ) [_-]? (?:number|num|no)? \]? ="),
+        passes_luhn,
+    ),
+    Rule(
+        "phone",
+        _NUMBER_PARAMETER,
+        r"(?<==) [+( ]{0,2} \d (?:[ +().-]{0,2}\d){6,14} (?!\w)",
+        after(rf"(?: phone | mobile | {_NAME}(?:tel|fax|cell) ) [_-]? (?:number|num|no)? \]? ="),
+    ),
+    Rule(
+        "ip_address",
+        _NUMBER_PARAMETER,
+        r"(?<==) [\da-fA-F.:]{7,39} (?!\w)",
+        after(rf"{_NAME} (?:client|user|remote)? ip [_-]? (?:addr|address)? ="),
+        is_public,
+    ),
+)
+
+
+class UrlMasker(Masker):
+    # Bare brackets before a host would be read as an IPv6 address.
+    masks: Mapping[Kind, str] = MappingProxyType({kind: quote(MASKS[kind]) for kind in MASKS})
+
+    def find(self, texts: pa.StringArray) -> dict[int, list[Detail]]:
+        urls = texts.fill_null("").to_pylist()
+        found = super().find(pa.array([_ESCAPE.sub(_unescaped, url) for url in urls], pa.string()))
+        return {row: _as_escaped(details, urls[row]) for row, details in found.items()}
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    """An escaped delimiter becomes `|`, which ends a word but not a parameter's value."""
+    character = chr(int(escape[1], 16))
+    return "|" if character in "/?&#" or not character.isascii() else character
+
+
+def _as_escaped(details: list[Detail], url: str) -> list[Detail]:
+    places = [*(character.start() for character in _CHARACTER.finditer(url)), len(url)]
+    return [Detail(places[start], places[end], kind) for start, end, kind in details]

@@ -1,0 +1,144 @@
+"""Name each document's language, and reject the doubtful and the unwanted."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from functools import cache
+from importlib.metadata import version
+from typing import Annotated
+
+import langcodes
+import numpy as np
+import pyarrow as pa
+import pycld2
+from pydantic import Field, field_validator
+
+from crawlsift.documents import UNDETERMINED
+from crawlsift.errors import CrawlsiftError
+from crawlsift.settings import Share
+from crawlsift.steps.fasttext_model import load_fasttext
+from crawlsift.steps.step import Outcome, Rejection, Step
+from crawlsift.storage.sources import model_file
+
+# Labels that do not mean what ISO 639 says: Wikipedia's, which lid.176 uses, and CLD2's own.
+_MODEL_LABELS = {
+    "als": "gsw",
+    "eml": "egl",
+    "un": UNDETERMINED,
+    "xx-Bugi": "bug",
+    "xx-Goth": "got",
+    "zzp": UNDETERMINED,
+}
+# Models differ in which of each pair they say, and a recipe must work with all of them.
+_SYNONYMS = {"fil": "tl", "nb": "no", "zxx": UNDETERMINED}
+
+_PIECES = 4
+_ASCII = bytes(range(0x80))
+# In UTF-8, Han, kana and Hangul take three bytes, and the first is one of these.
+_ALL_BUT_CJK_LEADS = bytes(byte for byte in range(0x100) if not 0xE3 <= byte <= 0xED)
+_MIN_CJK_SHARE = 0.15
+_NONCHARACTERS = "".join(
+    chr(plane << 16 | last) for plane in range(17) for last in (0xFFFE, 0xFFFF)
+)
+_REFUSED_BY_CLD2 = re.compile(f"[\x00-\x1f\x7f-\x9f\ufdd0-\ufdef{_NONCHARACTERS}]")
+
+
+class Language(Step):
+    """Sets `language` and `language_score`."""
+
+    model: str | None = None
+    """Path or URL of a fastText model, such as lid.176 or GlotLID. Without one, CLD2."""
+    min_score: Share = 0.5
+    """The least fastText's probability may be, or CLD2's share of the text in the language."""
+    keep: tuple[str, ...] = ()
+    """The languages to keep, as ISO 639 codes. Empty keeps all."""
+    sample_bytes: Annotated[int, Field(ge=100)] | None = 800
+    """How much of a text to judge, in pieces spread over it. Null judges all of it, as it is."""
+
+    @field_validator("keep", mode="before")
+    @classmethod
+    def _read_codes(cls, typed: object) -> list[str]:
+        entries = typed if isinstance(typed, list | tuple | set) else [typed]
+        # YAML reads Norwegian's `no` as false.
+        spelt = ["no" if entry is False else str(entry) for entry in entries if entry is not None]
+        names = " ".join(spelt).replace(",", " ").split()
+        for name in names:
+            if not langcodes.tag_is_valid(name) or _iso_code(name) == UNDETERMINED:
+                raise ValueError(f"{name!r} is not an ISO 639 language code, such as en, zh or ceb")
+        return sorted({_iso_code(name) for name in names})
+
+    def models(self) -> dict[str, str]:
+        if self.model is None:
+            return {"cld2": f"{pycld2.VERSION}, pycld2 {version('pycld2')}"}
+        return {"language": model_file(self.model).sha256}
+
+    def __call__(self, documents: pa.RecordBatch) -> Outcome:
+        identify = _cld2 if self.model is None else _fasttext(self.model)
+        guesses = [
+            identify(_sample(text, self.sample_bytes) if self.sample_bytes else text.decode())
+            for text in documents["text"].cast(pa.binary()).fill_null(b"").to_pylist()
+        ]
+        languages = np.array([language for language, _ in guesses], str)
+        scores = np.array([score for _, score in guesses], float)
+        unwanted = np.isin(languages, self.keep, invert=True) & bool(self.keep)
+        return Outcome(
+            columns={"language": pa.array(languages), "language_score": pa.array(scores)},
+            rejections=[
+                Rejection("language_undetermined", languages == UNDETERMINED),
+                Rejection("language_low_score", scores < self.min_score, scores, self.min_score),
+                Rejection("language_not_kept", unwanted),
+            ],
+        )
+
+
+@cache
+def _iso_code(tag: str) -> str:
+    """Two letters where the language or its macrolanguage has them, else three."""
+    language = langcodes.Language.get(tag)
+    broader = language.prefer_macrolanguage().language or UNDETERMINED
+    code = broader if len(broader) == 2 else language.language or UNDETERMINED
+    return _SYNONYMS.get(code, code)
+
+
+def _code_of_label(label: str) -> str:
+    return _MODEL_LABELS.get(label) or _iso_code(label)
+
+
+def _sample(text: bytes, size: int) -> str:
+    """The middles of equal parts of the text, since its two ends are where boilerplate stays."""
+    # Chinese pages quote code and English at length, while English pages quote little Chinese.
+    if 3 * len(text.translate(None, _ALL_BUT_CJK_LEADS)) > _MIN_CJK_SHARE * len(text):
+        text = text.translate(None, _ASCII)
+    if len(text) > size:
+        part, piece = len(text) // _PIECES, size // _PIECES
+        starts = range((part - piece) // 2, part * _PIECES, part)
+        text = b" ".join(text[start : start + piece] for start in starts)
+    return text.decode(errors="ignore")
+
+
+def _cld2(text: str) -> tuple[str, float]:
+    _, _, found = pycld2.detect(_REFUSED_BY_CLD2.sub(" ", text), isPlainText=True)
+    percents: Counter[str] = Counter()
+    for _, label, percent, _ in found:
+        percents[_code_of_label(label)] += percent
+    percents[UNDETERMINED] = 0
+    language, percent = percents.most_common(1)[0]
+    return (language, percent / 100) if percent else (UNDETERMINED, 0.0)
+
+
+@cache
+def _fasttext(address: str) -> Callable[[str], tuple[str, float]]:
+    model = load_fasttext(address)
+    try:
+        codes = {label: _code_of_label(label) for label in model.labels}
+    except langcodes.LanguageTagError as error:
+        raise CrawlsiftError(f"The labels of {address} are not languages: {error}") from error
+
+    def identify(text: str) -> tuple[str, float]:
+        # fastText names a language even for a text without letters.
+        if any(map(str.isalpha, text)):
+            for label, probability in model.predict(text, top=1).items():
+                return codes[label], probability
+        return UNDETERMINED, 0.0
+
+    return identify
