@@ -1,1 +1,32 @@
 """Common Crawl in, a validated, training-ready dataset out."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from crawlsift.errors import CrawlsiftError as CrawlsiftError
+    from crawlsift.releases.release import Release as Release
+    from crawlsift.releases.release import list_releases as list_releases
+    from crawlsift.releases.release import open_release as open_release
+    from crawlsift.runners.local import run as run
+    from crawlsift.text import extract_text as extract_text
+    from crawlsift.text import mask_pii as mask_pii
+
+# Loaded on first use, so that `crawlsift --help` does not wait for Arrow and Numba.
+_MODULES = {
+    "CrawlsiftError": "errors",
+    "Release": "releases.release",
+    "extract_text": "text",
+    "list_releases": "releases.release",
+    "mask_pii": "text",
+    "open_release": "releases.release",
+    "run": "runners.local",
+}
+__all__ = list(_MODULES)
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _MODULES:
+            raise AttributeError(f"module 'crawlsift' has no attribute {name!r}")
+        return getattr(import_module(f"crawlsift.{_MODULES[name]}"), name)

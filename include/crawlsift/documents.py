@@ -34,3 +34,9 @@ LEDGER = pa.schema(
 
 UNDETERMINED = "und"
 """ISO 639's code for a text whose language is not known."""
+
+
+def with_columns(batch: pa.RecordBatch, **columns: object) -> pa.RecordBatch:
+    """The batch with new values in some of its columns."""
+    arrays = [columns.get(name, batch[name]) for name in batch.schema.names]
+    return pa.record_batch(arrays, schema=batch.schema)

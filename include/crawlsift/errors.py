@@ -7,6 +7,10 @@ class CrawlsiftError(Exception):
     """A failure that the user can act on. The message is complete without a traceback."""
 
 
+class TransientError(CrawlsiftError):
+    """A disk or a server failed. Trying again later may succeed."""
+
+
 @dataclass
 class BadPageError(Exception):
     """One page cannot become a document. It goes to the ledger and the run goes on."""

@@ -16,4 +16,5 @@ class Settings(BaseModel):
 
     def models(self) -> dict[str, str]:
         """What else decides the result: a digest or version per model or library, by name."""
-        return {}
+        sections = [value for _, value in self if isinstance(value, Settings)]
+        return {name: mark for section in sections for name, mark in section.models().items()}

@@ -1,7 +1,7 @@
 """Files in a store, as manifests describe them. Every read is checked against a checksum."""
 
 import hashlib
-from typing import Self
+from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict
 
@@ -49,6 +49,11 @@ class File(Stored):
     size: int
     sha256: str
     rows: int = 0
+
+    @classmethod
+    def write(cls, store: Store, key: str, data: Content, **facts: Any) -> Self:
+        store.put(key, data)
+        return cls(key=key, size=len(data), sha256=sha256(data), **facts)
 
     def read(self, store: Store) -> bytes:
         data = store.get(self.key)

@@ -2,7 +2,7 @@
 
 import os
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 
 from filelock import FileLock
@@ -54,25 +54,21 @@ class Folder(Store):
     def entry(self, key: str) -> Entry | None:
         path = self.root / key
         with attempt(f"read {path}"):
-            return _describe(key, path) if path.is_file() else None
+            return self._describe(path) if path.is_file() else None
 
-    def walk(self, folder: str = "") -> Iterator[Entry]:
-        # Unlike glob and os.walk, this stops at an unreadable folder rather than skipping it.
-        with attempt(f"list {self.locate(folder)}"):
-            for path in self._children(folder):
-                key = path.relative_to(self.root).as_posix()
-                yield from self.walk(key) if path.is_dir() else [_describe(key, path)]
-
-    def folders(self, folder: str) -> list[str]:
-        with attempt(f"list {self.locate(folder)}"):
-            return [path.name for path in self._children(folder) if path.is_dir()]
-
-    def _children(self, folder: str) -> list[Path]:
+    def children(self, folder: str) -> tuple[list[Entry], list[str]]:
         path = self.root / folder
-        return sorted(path.iterdir()) if path.is_dir() else []
+        with attempt(f"list {path}"):
+            found = sorted(path.iterdir()) if path.is_dir() else []
+            files = [self._describe(child) for child in found if not child.is_dir()]
+            return files, [self._key(child) for child in found if child.is_dir()]
 
+    def _key(self, path: Path) -> str:
+        return path.relative_to(self.root).as_posix()
 
-def _describe(key: str, path: Path) -> Entry:
-    status = path.stat()
-    # The change time moves even when a copy keeps the size and the modification time.
-    return Entry(key, status.st_size, f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}")
+    def _describe(self, path: Path) -> Entry:
+        # A broken link is listed too, so that it fails when read instead of going unnoticed.
+        status = path.stat(follow_symlinks=path.exists())
+        # The change time moves even when a copy keeps the size and the modification time.
+        stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+        return Entry(self._key(path), status.st_size, stamp)

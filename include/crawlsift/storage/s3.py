@@ -68,14 +68,20 @@ class S3(Store):
             return Entry(key, head["ContentLength"], head["ETag"])
         return None
 
-    def walk(self, folder: str = "") -> Iterator[Entry]:
-        for item in self._list(folder, "Contents"):
-            if not item["Key"].endswith("/"):
-                yield Entry(item["Key"].removeprefix(self._prefix), item["Size"], item["ETag"])
-
-    def folders(self, folder: str) -> list[str]:
-        found = self._list(folder, "CommonPrefixes", Delimiter="/")
-        return sorted(item["Prefix"].split("/")[-2] for item in found)
+    def children(self, folder: str) -> tuple[list[Entry], list[str]]:
+        prefix = f"{self._prefix}{folder}/" if folder else self._prefix
+        skip = len(self._prefix)
+        with attempt(f"list {self.locate(folder)}"):
+            pages = self._client.get_paginator("list_objects_v2")
+            found = pages.paginate(Bucket=self._bucket, Prefix=prefix, Delimiter="/")
+            listing = found.build_full_result()
+        files = [
+            Entry(item["Key"][skip:], item["Size"], item["ETag"])
+            for item in listing.get("Contents", ())
+            if item["Key"] != prefix
+        ]
+        folders = [item["Prefix"][skip:-1] for item in listing.get("CommonPrefixes", ())]
+        return sorted(files), sorted(folders)
 
     def download(self, key: str, path: Path) -> None:
         """For input files, which may be larger than memory."""
@@ -84,13 +90,6 @@ class S3(Store):
 
     def _at(self, key: str) -> dict[str, str]:
         return {"Bucket": self._bucket, "Key": self._prefix + key}
-
-    def _list(self, folder: str, field: str, **options: str) -> Iterator[Any]:
-        prefix = f"{self._prefix}{folder}/" if folder else self._prefix
-        with attempt(f"list {self.locate(folder)}"):
-            pages = self._client.get_paginator("list_objects_v2")
-            for page in pages.paginate(Bucket=self._bucket, Prefix=prefix, **options):
-                yield from page.get(field, ())
 
 
 @contextmanager

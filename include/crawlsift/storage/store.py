@@ -1,7 +1,7 @@
 """A store is a folder or an S3 prefix, behind the few operations that both do atomically."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import NamedTuple
 
 Content = bytes | bytearray | memoryview
@@ -42,9 +42,5 @@ class Store(ABC):
     def entry(self, key: str) -> Entry | None: ...
 
     @abstractmethod
-    def walk(self, folder: str = "") -> Iterator[Entry]:
-        """Every file below a folder, in no particular order."""
-
-    @abstractmethod
-    def folders(self, folder: str) -> list[str]:
-        """The names of the folders directly inside a folder."""
+    def children(self, folder: str) -> tuple[list[Entry], list[str]]:
+        """The files, and the keys of the folders, directly inside a folder. The top one is ""."""

@@ -12,14 +12,15 @@ from requests.adapters import HTTPAdapter
 from urllib3 import Retry
 from urllib3.exceptions import HTTPError
 
-from crawlsift.errors import CrawlsiftError
+from crawlsift.errors import CrawlsiftError, TransientError
 
 SCHEMES = ("https://", "http://")
+_BUSY = (429, 500, 502, 503, 504)
 # Common Crawl answers 503 when it is busy, and asks for a second or more between tries.
 _RETRY = Retry(
     total=8,
     connect=2,
-    status_forcelist=(429, 500, 502, 503, 504),
+    status_forcelist=_BUSY,
     backoff_factor=1,
     backoff_jitter=1,
     backoff_max=60,
@@ -59,10 +60,11 @@ def _request(url: str) -> Iterator[requests.Response]:
             response = session.get(url, headers=headers, stream=True, timeout=_SECONDS_OF_SILENCE)
             with response:
                 if response.status_code != requests.codes.ok:
-                    raise CrawlsiftError(f"{failure}: {response.status_code} {response.reason}.")
+                    kind = TransientError if response.status_code in _BUSY else CrawlsiftError
+                    raise kind(f"{failure}: {response.status_code} {response.reason}.")
                 yield response
     # The libraries' own messages quote the query.
     except requests.RequestException as error:
-        raise CrawlsiftError(f"{failure}: no answer ({type(error).__name__}).") from None
+        raise TransientError(f"{failure}: no answer ({type(error).__name__}).") from None
     except HTTPError:
-        raise CrawlsiftError(f"{failure}: the connection broke before the end.") from None
+        raise TransientError(f"{failure}: the connection broke before the end.") from None

@@ -1,0 +1,3 @@
+from crawlsift.cli import main
+
+main()

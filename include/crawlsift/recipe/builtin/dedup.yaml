@@ -1,0 +1,3 @@
+# Exact and near-duplicate documents only.
+extends: extract
+dedup: on

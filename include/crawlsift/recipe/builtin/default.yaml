@@ -1,0 +1,2 @@
+# Everything that needs no model or list of yours, in every language.
+# Each setting keeps its default.

@@ -1,0 +1,147 @@
+"""From a recipe's name or file, and overrides, to checked settings or one clear message."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from difflib import get_close_matches
+from functools import reduce
+from pathlib import Path
+from types import NoneType
+from typing import Any, get_args
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+from ruamel.yaml import YAML
+from ruamel.yaml.constructor import SafeConstructor
+from ruamel.yaml.error import YAMLError
+
+from crawlsift.errors import CrawlsiftError
+from crawlsift.recipe.sections import Recipe
+from crawlsift.settings import Settings
+from crawlsift.storage.failures import attempt
+
+Tree = dict[str, Any]
+
+_BUILT_IN = Path(__file__).with_name("builtin")
+_SWITCHES: dict[str, Tree | None] = {
+    **dict.fromkeys(("off", "false", "no")),
+    **{word: {} for word in ("on", "true", "yes")},
+}
+
+
+def built_in_recipes() -> list[str]:
+    return sorted(path.stem for path in _BUILT_IN.glob("*.yaml"))
+
+
+def load_recipe(
+    recipe: str | os.PathLike[str] = "default", overrides: Mapping[str, Any] | None = None
+) -> Recipe:
+    """A built-in recipe or a YAML file, with overrides such as `{"filter.pii": "off"}`."""
+    layers = [*_layers(os.fspath(recipe), Path()), dict(overrides or {})]
+    try:
+        return Recipe.model_validate(reduce(lambda a, b: _merged(Recipe, a, b), layers, Tree()))
+    except ValidationError as error:
+        faults = "; ".join(_explain(fault) for fault in error.errors())
+        raise CrawlsiftError(f"The recipe is not valid: {faults}") from None
+
+
+def parse_overrides(assignments: Iterable[str]) -> Tree:
+    """Overrides from `KEY=VALUE` strings, whose values are YAML."""
+    overrides = {}
+    for assignment in assignments:
+        key, equals, value = assignment.partition("=")
+        if not (equals and value.strip()):
+            raise CrawlsiftError(f"'{assignment}' sets nothing: write KEY=VALUE.")
+        overrides[key.strip()] = _parse(value.encode(), f"The value of {key}")
+    return overrides
+
+
+def _layers(name: str, folder: Path, seen: tuple[Path, ...] = ()) -> list[Tree]:
+    """A recipe's settings, after those of the recipes that it extends."""
+    built_in = name.lower() in built_in_recipes()
+    path = _BUILT_IN / f"{name.lower()}.yaml" if built_in else folder / Path(name).expanduser()
+    path = path.resolve()
+    if not path.is_file():
+        names = ", ".join(built_in_recipes())
+        raise CrawlsiftError(f"There is no recipe '{name}': give a YAML file, or one of {names}.")
+    if path in seen:
+        raise CrawlsiftError(f"The recipe {path} extends itself.")
+    with attempt(f"read {path}"):
+        tree = _parse(path.read_bytes(), f"The recipe {path}") or {}
+    if not isinstance(tree, dict):
+        raise CrawlsiftError(f"The recipe {path} should be a mapping of sections to settings.")
+    tree = {_normal(key): value for key, value in tree.items()}
+    parent = tree.pop("extends", None)
+    return [*(_layers(str(parent), path.parent, (*seen, path)) if parent else ()), tree]
+
+
+class _Constructor(SafeConstructor):
+    """A heading with nothing under it changes nothing. As null, it would turn masking off."""
+
+
+_Constructor.add_constructor("tag:yaml.org,2002:null", lambda _, node: None if node.value else {})
+
+
+def _parse(document: bytes, subject: str) -> Any:
+    # Unlike PyYAML, this refuses a repeated key, and reads `no` as Norwegian.
+    yaml = YAML(typ="safe", pure=True)
+    yaml.Constructor = _Constructor
+    try:
+        return yaml.load(document)
+    except YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        where = f" on line {mark.line + 1}" if mark else ""
+        problem = getattr(error, "problem", None) or f"{str(error).splitlines()[0]}; save as UTF-8"
+        raise CrawlsiftError(f"{subject} is not valid YAML{where}: {problem}.") from None
+
+
+def _merged(section: type[Settings], base: Tree, changes: Mapping[str, Any]) -> Tree:
+    """Sections merge and values replace. A dotted key stands for nested ones."""
+    result = dict(base)
+    for dotted, value in changes.items():
+        key, _, rest = _normal(dotted).partition(".")
+        value = {rest: value} if rest else value
+        if inner := _sections(section).get(key):
+            value = _SWITCHES.get(str(value).lower(), value)
+            if isinstance(value, str) and "name" in inner.model_fields:
+                value = {"name": value}
+            if isinstance(value, Mapping):
+                before = result.get(key)
+                value = _merged(inner, before if isinstance(before, dict) else {}, value)
+        elif key in section.model_fields and str(value).lower() in ("off", "false"):
+            is_optional = NoneType in get_args(section.model_fields[key].annotation)
+            value = None if is_optional else value
+        result[key] = value
+    return result
+
+
+def _normal(key: object) -> str:
+    return str(key).strip().lower().replace("-", "_")
+
+
+def _sections(section: type[Settings]) -> dict[str, type[Settings]]:
+    return {
+        name: kind
+        for name, field in section.model_fields.items()
+        for kind in (field.annotation, *get_args(field.annotation))
+        if isinstance(kind, type) and issubclass(kind, Settings)
+    }
+
+
+def _keys(section: type[Settings]) -> Iterator[str]:
+    yield from section.model_fields
+    for name, inner in _sections(section).items():
+        yield from (f"{name}.{key}" for key in _keys(inner))
+
+
+def _explain(fault: ErrorDetails) -> str:
+    key = ".".join(map(str, fault["loc"]))
+    if fault["type"] != "extra_forbidden":
+        return f"{key}: {fault['msg'].removeprefix('Value error, ')} (got {fault['input']!r})"
+    known = ["extends", *_keys(Recipe)]
+    parent, _, leaf = key.rpartition(".")
+    siblings = {k.rpartition(".")[2]: k for k in known if k.rpartition(".")[0] == parent}
+    misplaced = [k for k in known if k.endswith(f".{leaf}")]
+    misspelt = [siblings[name] for name in get_close_matches(leaf, siblings)]
+    if guesses := misplaced + misspelt:
+        return f"there is no setting '{key}'. Did you mean '{guesses[0]}'?"
+    return f"there is no setting '{key}'. Its section has {', '.join(siblings)}."

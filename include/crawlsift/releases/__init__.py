@@ -1,0 +1,1 @@
+"""Releases: named, immutable, versioned datasets in a store."""

@@ -1,0 +1,94 @@
+"""Finding and reading what has been published."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import pyarrow as pa
+
+from crawlsift.errors import CrawlsiftError
+from crawlsift.releases.manifest import ReleaseManifest
+from crawlsift.releases.pointer import RELEASES, Version, read_versions
+from crawlsift.storage.files import DamagedFileError, File
+from crawlsift.storage.patterns import ANY_DEPTH, glob
+from crawlsift.storage.sources import open_store
+from crawlsift.storage.store import Store
+from crawlsift.storage.tables import read_batches
+
+DEFAULT_NAME = "main"
+
+
+@dataclass(frozen=True)
+class Release:
+    """One published version of a dataset."""
+
+    store: Store = field(repr=False)
+    name: str
+    version: Version
+
+    @property
+    def location(self) -> str:
+        """The folder that `datasets.load_dataset` takes, with Parquet files under `data/`."""
+        return self.store.locate(self._folder)
+
+    @cached_property
+    def manifest(self) -> ReleaseManifest:
+        return ReleaseManifest.model_validate_json(self.version.manifest.read(self.store))
+
+    def documents(self) -> Iterator[pa.RecordBatch]:
+        """By language, then in the order of the input."""
+        return read_batches(self.store, map(self._located, self.manifest.files_in("data")))
+
+    def ledger(self) -> Iterator[pa.RecordBatch]:
+        """Every page that is not among the documents, with the reason."""
+        return read_batches(self.store, map(self._located, self.manifest.files_in("ledger")))
+
+    def verify(self) -> list[str]:
+        """What is wrong with the release's files: nothing, if all match the manifest."""
+        files = [self._located(file) for file in self.manifest.files]
+        faults = []
+        for file in files:
+            try:
+                file.read(self.store)
+            except DamagedFileError as error:
+                faults.append(str(error))
+        # Other programs read the folders by pattern, and would take a stray file for data.
+        listed = {file.key for file in files}
+        present = glob(self.store, [ANY_DEPTH, "*.parquet"], folder=self._folder)
+        strays = [entry.key for entry in present if entry.key not in listed]
+        return faults + [f"{self.store.locate(key)} is not in the manifest." for key in strays]
+
+    @property
+    def _folder(self) -> str:
+        return self.version.manifest.key.rpartition("/")[0]
+
+    def _located(self, file: File) -> File:
+        return file.model_copy(update={"key": f"{self._folder}/{file.key}"})
+
+
+def list_releases(store: str | os.PathLike[str]) -> list[Release]:
+    """Every version of every release in a store, by name and then from the oldest."""
+    opened = open_store(store)
+    names = [folder.rpartition("/")[2] for folder in opened.children(RELEASES)[1]]
+    return [
+        Release(opened, name, version) for name in names for version in read_versions(opened, name)
+    ]
+
+
+def open_release(
+    store: str | os.PathLike[str], name: str | None = None, version: int | None = None
+) -> Release:
+    """By default the current version of `main`, or else of the store's only release."""
+    releases = list_releases(store)
+    names = sorted({release.name for release in releases})
+    if not names:
+        raise CrawlsiftError(f"There is no release in {open_store(store).address}.")
+    wanted = name or (names[0] if len(names) == 1 else DEFAULT_NAME)
+    versions = [release for release in releases if release.name == wanted]
+    if not versions:
+        fault = f"There is no release '{name}'" if name else "There are several releases"
+        raise CrawlsiftError(f"{fault}. Name one of: {', '.join(names)}.")
+    if version is not None and not 1 <= version <= len(versions):
+        raise CrawlsiftError(f"The release '{wanted}' has versions 1 to {len(versions)}.")
+    return versions[version - 1 if version else -1]

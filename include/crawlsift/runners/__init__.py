@@ -1,0 +1,1 @@
+"""Runners map `pipeline.work` over tasks. The one for Airflow is the DAG."""

@@ -1,0 +1,1 @@
+"""Stages: each plans shards from earlier manifests, and works a shard into a part."""

@@ -1,0 +1,1 @@
+"""Dedup: index ▸ match ▸ elect ▸ cluster ▸ write."""

@@ -1,0 +1,131 @@
+"""From what a user names to the files that a run reads."""
+
+import gzip
+import os
+import re
+import uuid
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from glob import has_magic
+from pathlib import Path
+
+from crawlsift.algorithms.charset import to_utf8
+from crawlsift.errors import CrawlsiftError
+from crawlsift.recipe.sections import DiscoverSettings
+from crawlsift.stages.run import Source
+from crawlsift.storage import web
+from crawlsift.storage.failures import attempt
+from crawlsift.storage.patterns import ANY_DEPTH, glob
+from crawlsift.storage.sources import local_copy, open_store
+from crawlsift.storage.store import Entry
+
+_CRAWL_ID = re.compile(r"CC-MAIN-\d{4}(-\d\d|-\d{4})?|CC-NEWS-(\d{4})-(\d\d)", re.IGNORECASE)
+_CRAWL_KEY = re.compile(r"(crawl-data|crawl-00[12]|parse-output)/")
+_LISTING = re.compile(r"\.(paths|txt)(\.gz)?$", re.IGNORECASE)
+# A bare .json beside data is nearly always its metadata.
+_DATA_FILE = re.compile(
+    r"\.((warc|wet|arc|jsonl|ndjson)(\.(gz|zstd?|lz4))?|json\.(gz|zstd?|lz4)|parquet)$",
+    re.IGNORECASE,
+)
+_GZIP_MAGIC = b"\x1f\x8b"
+_GOLDEN_RATIO = 0.6180339887498949
+
+
+def crawl_id(text: str) -> str | None:
+    return text.upper() if _CRAWL_ID.fullmatch(text) else None
+
+
+def discover(
+    inputs: Sequence[str],
+    settings: DiscoverSettings,
+    max_files: int | None,
+    ignore: tuple[str, ...],
+) -> list[Source]:
+    """Each file once, sorted. Searching a folder does not descend into those in `ignore`."""
+    if not inputs:
+        raise CrawlsiftError(
+            "Name at least one input: a crawl id, listing, file, folder or pattern."
+        )
+    if max_files is not None and max_files < 1:
+        raise CrawlsiftError(f"The most files to read must be 1 or more, not {max_files}.")
+    found: dict[str, Source | None] = {}
+    for text in inputs:
+        if not (files := dict(_expand(text, settings, ignore))):
+            raise CrawlsiftError(
+                f"There is no WARC, WET, ARC, JSON Lines or Parquet file at {web.public(text)}."
+            )
+        found |= files
+    chosen = spread(sorted(found), max_files)
+    with ThreadPoolExecutor(8) as pool:
+        return list(pool.map(lambda address: found[address] or _stamped(address), chosen))
+
+
+def spread(items: list[str], count: int | None) -> list[str]:
+    """A repeatable, evenly spread sample. A larger one contains it, and so reuses its work."""
+    places = sorted(range(len(items)), key=lambda place: (place + 1) * _GOLDEN_RATIO % 1)
+    return [items[place] for place in sorted(places[:count])]
+
+
+def _expand(
+    text: str, settings: DiscoverSettings, ignore: tuple[str, ...]
+) -> Iterable[tuple[str, Source | None]]:
+    """Addresses, each with its Source if that is known without asking again."""
+    if crawl := crawl_id(text):
+        folder = re.sub(r"CC-NEWS-(\d+)-(\d+)", r"CC-NEWS/\1/\2", crawl)
+        text = _absolute(f"crawl-data/{folder}/{settings.kind}.paths.gz", settings.base)
+        return _listed(text, settings.base)
+    address = _absolute(text, ".")
+    if _LISTING.search(web.public(address)) and not has_magic(web.public(address)):
+        return _listed(address, settings.base)
+    if address.startswith(web.SCHEMES) or _entry(address):
+        return [(address, None)]
+    return [(source.address, source) for source in _search(address, ignore)]
+
+
+def _listed(listing: str, base: str) -> Iterator[tuple[str, Source | None]]:
+    name = web.public(listing)
+    with local_copy(listing) as path, attempt(f"read the listing {name}"):
+        data = path.read_bytes()
+        text = to_utf8(gzip.decompress(data) if data.startswith(_GZIP_MAGIC) else data).decode()
+    for line in map(str.strip, text.splitlines()):
+        if _CRAWL_KEY.match(line):
+            address = _absolute(line, base)
+            yield address, Source(address=address) if "://" in address else None
+        elif line and not line.startswith("#"):
+            yield _absolute(line, name.rpartition("/")[0]), None
+
+
+def _search(address: str, ignore: tuple[str, ...]) -> Iterator[Source]:
+    """What a pattern matches, and the data files in a folder or in the folders it matches."""
+    parts = address.rstrip("/").split("/")
+    fixed = next((at for at, part in enumerate(parts) if has_magic(part)), len(parts))
+    if Path(address).is_dir():
+        fixed = len(parts)
+    root, pattern = open_store("/".join(parts[:fixed]) or "/"), parts[fixed:]
+    named = glob(root, pattern, skip=ignore) if pattern else ()
+    below = glob(root, [*pattern, ANY_DEPTH], skip=ignore)
+    inside = (entry for entry in below if _DATA_FILE.search(entry.key))
+    for entry in (*named, *inside):
+        yield Source(address=root.locate(entry.key), stamp=entry.stamp)
+
+
+def _absolute(address: str, folder: str) -> str:
+    if "://" in address:
+        return address
+    if "://" in folder:
+        return f"{folder.rstrip('/')}/{address.lstrip('/')}"
+    return os.path.realpath(Path(folder).expanduser() / Path(address).expanduser())
+
+
+def _entry(address: str) -> Entry | None:
+    folder, _, name = address.rpartition("/")
+    return open_store(folder or "/").entry(name) if name and folder != "s3:/" else None
+
+
+def _stamped(address: str) -> Source:
+    if address.startswith(web.SCHEMES):
+        # If the server cannot say whether the file has changed, earlier work is not reused.
+        return Source(address=address, stamp=web.stamp(address) or uuid.uuid4().hex)
+    if entry := _entry(address):
+        return Source(address=address, stamp=entry.stamp)
+    raise CrawlsiftError(f"There is no file at {address}.")

@@ -1,0 +1,114 @@
+"""Extract: one input file becomes documents, and ledger rows for the pages that give none."""
+
+import re
+import uuid
+from collections.abc import Iterator
+from itertools import chain
+from typing import Any, Self
+
+import pyarrow as pa
+from tldextract import TLDExtract
+
+from crawlsift.documents import DOCUMENTS, LEDGER
+from crawlsift.errors import BadPageError, CrawlsiftError
+from crawlsift.formats import Html, Record, read_records
+from crawlsift.recipe.sections import ExtractSettings
+from crawlsift.stages.run import Run, Source
+from crawlsift.stages.segments import SEGMENT_BYTES, SEGMENT_ROWS
+from crawlsift.stages.stage import Stage, Workspace
+from crawlsift.storage import web
+from crawlsift.storage.failures import attempt
+from crawlsift.storage.sources import local_copy
+from crawlsift.storage.tables import TableWriter
+
+Row = dict[str, Any]
+
+PAGES = "pages"
+"""The tally of records read, which the release and its ledger must add up to."""
+
+_BATCH_ROWS = 1_000
+_BATCH_CHARACTERS = 4 << 20
+_DUMP_IN_PATH = re.compile(r"CC-MAIN-\d{4}(-\d{4}|-\d\d)?(?![\d-])|CC-NEWS")
+# The suffix list that ships with the library: a downloaded one would change from day to day.
+_split_host = TLDExtract(suffix_list_urls=(), cache_dir=None)
+
+
+class Extract(Stage):
+    name = "extract"
+
+    source: Source
+    settings: ExtractSettings
+
+    @classmethod
+    def plan(cls, run: Run) -> Iterator[Self]:
+        return (cls(source=source, settings=run.recipe.extract) for source in run.sources)
+
+    def label(self) -> str:
+        return web.public(self.source.address).rpartition("/")[2]
+
+    def work(self, space: Workspace) -> None:
+        batches = _batched(self._rows(space))
+        for number, first in enumerate(batches):
+            documents, ledger = TableWriter(DOCUMENTS), TableWriter(LEDGER)
+            for rows in chain([first], batches):
+                rejected = [row for row in rows if "reason" in row]
+                kept = [row for row in rows if "reason" not in row]
+                space.rejected.update(row["reason"] for row in rejected)
+                documents.write(pa.RecordBatch.from_pylist(kept, DOCUMENTS))
+                ledger.write(pa.RecordBatch.from_pylist(rejected, LEDGER))
+                pages, size = documents.rows + ledger.rows, documents.raw_size + ledger.raw_size
+                if pages >= SEGMENT_ROWS or size >= SEGMENT_BYTES:
+                    break
+            space.save_table("documents", f"documents-{number:05}", documents)
+            space.save_table("ledger", f"ledger-{number:05}", ledger)
+
+    def _rows(self, space: Workspace) -> Iterator[Row]:
+        address = web.public(self.source.address)
+        dump = _DUMP_IN_PATH.search(address)
+        defaults = {"file_path": address, "dump": dump and dump[0]}
+        with local_copy(self.source.address) as path, attempt(f"read {address}"):
+            try:
+                for number, record in enumerate(read_records(path, self.settings.max_page_bytes)):
+                    space.tallies[PAGES] += 1
+                    row = defaults | record.columns | self._text_or_reason(record)
+                    row["id"] = row.get("id") or _made_id(self.source.address, number)
+                    row["domain"] = row.get("domain") or _domain(row.get("url"))
+                    yield row
+            except CrawlsiftError as error:
+                raise CrawlsiftError(f"Cannot read {address}: {error}") from error
+
+    def _text_or_reason(self, record: Record) -> Row:
+        content = record.content
+        if isinstance(content, Html):
+            try:
+                content = self.settings.extractor(content.utf8)
+            except BadPageError as fault:
+                content = fault
+        if isinstance(content, str):
+            if content and not content.isspace():
+                return {"text": content}
+            content = BadPageError("no_text")
+        return {"stage": self.name, **vars(content)}
+
+
+def _batched(rows: Iterator[Row]) -> Iterator[list[Row]]:
+    batch, characters = [], 0
+    for row in rows:
+        batch.append(row)
+        characters += len(row.get("text", ""))
+        if len(batch) == _BATCH_ROWS or characters >= _BATCH_CHARACTERS:
+            yield batch
+            batch, characters = [], 0
+    if batch:
+        yield batch
+
+
+def _made_id(address: str, number: int) -> str:
+    return f"<urn:uuid:{uuid.uuid5(uuid.NAMESPACE_URL, f'{address}#{number}')}>"
+
+
+def _domain(url: str | None) -> str | None:
+    """The registered domain. Under a suffix that is not listed, the last label is taken for one."""
+    host = _split_host(url or "")
+    unlisted = f"{host.subdomain.rpartition('.')[2]}.{host.domain}".lstrip(".")
+    return (host.top_domain_under_public_suffix or unlisted).lower() or None

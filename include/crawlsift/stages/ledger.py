@@ -1,0 +1,24 @@
+"""Rejections on their way to the ledger."""
+
+from collections import Counter
+from typing import Any
+
+import pyarrow as pa
+
+from crawlsift.documents import LEDGER
+
+
+def ledger_rows(
+    documents: pa.RecordBatch, stage: str, counts: Counter[str], **verdicts: Any
+) -> pa.RecordBatch:
+    """Rows for rejected documents, given a `reason` and other columns for each; counts them."""
+    columns = dict(zip(documents.schema.names, documents.columns, strict=True))
+    columns |= verdicts | {"stage": [stage] * len(documents)}
+    # A measure that does not apply is NaN in NumPy, and null in the ledger.
+    arrays = [
+        pa.array(columns.get(field.name, [None] * len(documents)), field.type, from_pandas=True)
+        for field in LEDGER
+    ]
+    rows = pa.record_batch(arrays, schema=LEDGER)
+    counts.update(rows["reason"].to_pylist())
+    return rows

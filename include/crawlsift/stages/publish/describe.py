@@ -1,0 +1,51 @@
+"""The release that a validated run amounts to."""
+
+from crawlsift.formats import CUT_OFF
+from crawlsift.releases.manifest import Input, ReleaseManifest, Validation
+from crawlsift.releases.pointer import folder_of
+from crawlsift.stages.dedup.write import Write
+from crawlsift.stages.extract import PAGES, Extract
+from crawlsift.stages.funnel import funnel
+from crawlsift.stages.run import Output, Run
+from crawlsift.stages.validate.checkpoint import Checkpoint
+from crawlsift.storage import web
+from crawlsift.storage.files import File, short_digest
+
+
+def released_files(run: Run) -> list[list[Output]]:
+    """The work files that a release is made of, grouped by the part that made them."""
+    parts = run.manifest(Write.name).parts + run.manifest(Checkpoint.name).parts
+    return [[f for f in part.files if f.kind in ("data", "ledger", "report")] for part in parts]
+
+
+def describe(run: Run) -> tuple[str, ReleaseManifest]:
+    """The release's folder, which is named after its content, and its manifest less the card."""
+    stages = funnel(run)
+    (result,) = run.manifest(Checkpoint.name).files("result")
+    files = [
+        File(key=file.name, size=file.size, sha256=file.sha256, rows=file.rows)
+        for group in released_files(run)
+        for file in group
+    ]
+    inputs = [
+        Input(
+            address=web.public(source.address),
+            pages=part.tallies.get(PAGES, 0),
+            cut_off=CUT_OFF in part.rejected,
+        )
+        for source, part in zip(run.sources, run.manifest(Extract.name).parts, strict=True)
+    ]
+    manifest = ReleaseManifest(
+        name=run.state.name,
+        pages=stages[0].received,
+        documents=stages[-1].kept,
+        rejected=stages[0].received - stages[-1].kept,
+        stages=stages,
+        validation=Validation.model_validate_json(result.read(run.store)),
+        recipe=run.recipe.model_dump(mode="json"),
+        models=run.state.models,
+        files=sorted(files, key=lambda file: file.key),
+        inputs=inputs,
+    )
+    digest = short_digest(manifest.model_dump_json().encode())[:12]
+    return f"{folder_of(run.state.name)}/{digest}", manifest

@@ -1,0 +1,70 @@
+"""The contract of a stage, and the workspace in which a shard makes its part."""
+
+from abc import abstractmethod
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import Any, ClassVar, Self
+
+import pyarrow as pa
+
+from crawlsift.settings import Settings
+from crawlsift.stages.run import WORK, Output, Part, Run
+from crawlsift.storage import shuffle
+from crawlsift.storage.files import short_digest
+from crawlsift.storage.store import Content, Store
+from crawlsift.storage.tables import TableWriter
+
+
+class Workspace:
+    """Where one shard saves its files and keeps its counts."""
+
+    def __init__(self, store: Store, folder: str) -> None:
+        self.store = store
+        self.folder = folder
+        self.rejected: Counter[str] = Counter()
+        self.tallies: Counter[str] = Counter()
+        self._files: list[Output] = []
+
+    def save(self, kind: str, name: str, data: Content, folder: str = "", **facts: Any) -> str:
+        key = f"{folder or self.folder}/{name}"
+        self._files.append(Output.write(self.store, key, data, kind=kind, name=name, **facts))
+        return key
+
+    def save_table(self, kind: str, name: str, table: TableWriter) -> None:
+        self.save(kind, f"{name}.parquet", table.close(), rows=table.rows, raw_size=table.raw_size)
+
+    def save_shuffle(
+        self, kind: str, name: str, schema: pa.Schema, partitions: Iterable[pa.RecordBatch]
+    ) -> None:
+        data, spans = shuffle.pack(schema, partitions)
+        self.save(kind, f"{name}.arrows", data, spans=spans)
+
+    def part(self) -> Part:
+        return Part(files=self._files, rejected=self.rejected, tallies=self.tallies)
+
+
+class Stage(Settings):
+    """A subclass is a stage, and an instance is one of its shards.
+
+    `work` sees only the shard's fields, and the part's address hashes all of them. So whatever
+    could change a part changes its address, and a part that exists is never stale.
+    """
+
+    name: ClassVar[str]
+    version: ClassVar[int] = 1
+    """Raise it with any change of code that changes what the stage writes."""
+
+    @classmethod
+    @abstractmethod
+    def plan(cls, run: Run) -> Iterator[Self]: ...
+
+    @abstractmethod
+    def work(self, space: Workspace) -> None: ...
+
+    def label(self) -> str:
+        """What people know the shard by, if anything."""
+        return ""
+
+    def address(self) -> str:
+        identity = f"{self.version} {sorted(self.models().items())} {self.model_dump_json()}"
+        return f"{WORK}/{self.name}/{short_digest(identity.encode())}"

@@ -1,0 +1,113 @@
+"""What is expected of a release, in Great Expectations' terms."""
+
+from typing import Any
+
+import great_expectations as gx
+import pyarrow as pa
+from great_expectations.data_context.types.base import (
+    DataContextConfig,
+    InMemoryStoreBackendDefaults,
+    ProgressBarsConfig,
+)
+from great_expectations.expectations import (
+    ExpectColumnMaxToBeBetween,
+    ExpectColumnMinToBeBetween,
+    ExpectColumnSumToBeBetween,
+    ExpectColumnValuesToBeInSet,
+)
+
+from crawlsift.recipe.sections import ValidateSettings
+from crawlsift.releases.manifest import Check, Validation
+from crawlsift.stages.validate.data_docs import data_docs
+from crawlsift.stages.validate.inspect import EXPECTED_SCHEMAS
+from crawlsift.steps.language import Language
+
+
+def suite(
+    pages: int, settings: ValidateSettings, language: Language | None, *, masked: bool
+) -> dict[str, Any]:
+    """Expectations by name."""
+
+    def total(column: str, count: int, description: str) -> Any:
+        return ExpectColumnSumToBeBetween(
+            column=column, min_value=count, max_value=count, description=description
+        )
+
+    expected = {
+        "schema": ExpectColumnValuesToBeInSet(
+            column="schema",
+            value_set=EXPECTED_SCHEMAS,
+            description="Every file has the columns and types of documents or of the ledger.",
+        ),
+        "every_page_accounted_for": total(
+            "pages", pages, f"The documents and the ledger add up to the {pages:,} pages read."
+        ),
+        "ids_present": total("missing_ids", 0, "Every row has an id."),
+        "unique_ids": total(
+            "repeated_ids", 0, "No two documents share an id. Input rows without one are given one."
+        ),
+        "no_empty_text": total("empty_texts", 0, "No text is empty or only white space."),
+        "min_length": ExpectColumnMinToBeBetween(
+            column="shortest_text",
+            min_value=settings.min_characters,
+            description=f"No text is under validation.min_characters, {settings.min_characters:,}.",
+        ),
+        "max_length": ExpectColumnMaxToBeBetween(
+            column="longest_text",
+            max_value=settings.max_characters,
+            description=f"No text is over validation.max_characters, {settings.max_characters:,}.",
+        ),
+    }
+    if language:
+        expected["language_score"] = ExpectColumnMinToBeBetween(
+            column="lowest_language_score",
+            min_value=language.min_score,
+            description=f"Every document has a language, scored {language.min_score} or more.",
+        )
+    if language and language.keep:
+        expected["languages"] = ExpectColumnValuesToBeInSet(
+            column="language",
+            value_set=list(language.keep),
+            description=f"Every document is in one of: {', '.join(language.keep)}.",
+        )
+    if masked:
+        expected["no_unmasked_details"] = total(
+            "unmasked_details", 0, "No text or URL holds an unmasked personal detail."
+        )
+    return expected
+
+
+def run_checkpoint(expected: dict[str, Any], findings: pa.Table) -> tuple[Validation, str]:
+    """The verdict, and its Data Docs page. Findings hold no text, so neither can."""
+    config = DataContextConfig(
+        store_backend_defaults=InMemoryStoreBackendDefaults(init_temp_docs_sites=False),
+        analytics_enabled=False,
+        progress_bars=ProgressBarsConfig(globally=False),
+    )
+    context = gx.get_context(project_config=config, mode="ephemeral")
+    asset = context.data_sources.add_pandas("crawlsift").add_dataframe_asset("findings")
+    for name, expectation in expected.items():
+        expectation.meta = {"name": name}
+    definition = gx.ValidationDefinition(
+        name="release",
+        data=asset.add_batch_definition_whole_dataframe("release"),
+        suite=context.suites.add(gx.ExpectationSuite("release", list(expected.values()))),
+    )
+    checkpoint = gx.Checkpoint(
+        name="release",
+        validation_definitions=[context.validation_definitions.add(definition)],
+        result_format={"result_format": "BASIC", "partial_unexpected_count": 0},
+    )
+    outcome = context.checkpoints.add(checkpoint).run({"dataframe": findings.to_pandas()})
+    (result,) = outcome.run_results.values()
+    passed = {r.expectation_config.meta["name"] for r in result.results if r.success}
+    checks = [
+        Check(
+            name=name,
+            expectation=expectation.expectation_type,
+            description=expectation.description,
+            success=name in passed,
+        )
+        for name, expectation in expected.items()
+    ]
+    return Validation(success=len(passed) == len(expected), checks=checks), data_docs(result)

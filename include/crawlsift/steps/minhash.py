@@ -1,0 +1,29 @@
+"""The settings of near-duplicate detection."""
+
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from crawlsift.algorithms.bands import NIBBLES_PER_WORD, bands_for
+from crawlsift.settings import Settings
+
+
+class MinHash(Settings):
+    threshold: float = Field(0.8, gt=0, le=1)
+    """The Jaccard similarity of shingles from which two documents are duplicates."""
+    permutations: int = Field(128, gt=0, le=1024, multiple_of=NIBBLES_PER_WORD)
+    """The length of a signature. Longer ones estimate similarity more closely."""
+    bands: int | None = Field(None, gt=0)
+    """How many bands a signature is cut into. By default it follows from the threshold."""
+    shingle: int = Field(5, gt=0, le=100)
+    """Tokens in a shingle. Each Han, kana or Thai character is a token."""
+
+    @property
+    def band_count(self) -> int:
+        return self.bands or bands_for(self.threshold, self.permutations)
+
+    @model_validator(mode="after")
+    def _bands_fit(self) -> Self:
+        if self.band_count > self.permutations:
+            raise ValueError("there cannot be more bands than permutations")
+        return self
