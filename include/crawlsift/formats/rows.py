@@ -1,0 +1,177 @@
+"""Rows of ready text, in JSON Lines and Parquet."""
+
+import json
+import math
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from datetime import date
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from crawlsift.documents import DOCUMENTS
+from crawlsift.errors import BadPageError, CrawlsiftError
+from crawlsift.formats.records import CUT_OFF, Record
+from crawlsift.formats.stream import Stream
+
+ROW_START = re.compile(rb'(?m)^(?:\xef\xbb\xbf)?[ \t]*\{\s*["\'}]')
+LINE_END = re.compile(rb"\n")
+SURROGATE = re.compile("[\ud800-\udfff]")
+TRIAL_ROWS = 1000
+"""A file is refused when none of its first rows has a text column."""
+BATCH_ROWS = 64
+
+
+def read_json_lines(stream: Stream, max_page_bytes: int) -> Iterator[Record]:
+    # An escape takes up to six bytes for one, and the other columns need room too.
+    rows = _json_rows(stream, 6 * max_page_bytes + (1 << 20))
+    names: dict[str, None] = {}
+    has_text, offset = False, -1
+    for offset, row in enumerate(rows):
+        if isinstance(row, BadPageError):
+            has_text |= row.reason != "malformed" and not names
+            yield Record({"offset": offset}, row)
+        else:
+            if not has_text:
+                names |= dict.fromkeys(row)
+                has_text = "text" in _known(row)
+            yield _record(row, offset, max_page_bytes)
+        if offset == TRIAL_ROWS and not has_text:
+            break
+    if offset >= 0 and not has_text:
+        raise _no_text(names) if names else CrawlsiftError("no line of it is a whole JSON object")
+
+
+def _json_rows(stream: Stream, limit: int) -> Iterator[dict[str, Any] | BadPageError]:
+    while stream.fill(1) or stream.fault:
+        start = stream.position
+        line = stream.take_until(LINE_END, limit).strip().removeprefix(b"\xef\xbb\xbf")
+        size = stream.position - start
+        is_last = not stream.buffer
+        row = BadPageError("too_large", size, limit) if size > limit else _parse(line, is_last)
+        fault = stream.resume() if is_last else None
+        if line and (isinstance(row, dict) or not fault):
+            yield row
+        if fault:
+            yield fault
+        stream.take(int(not is_last), 0)
+
+
+def _parse(line: bytes, is_last: bool) -> dict[str, Any] | BadPageError:
+    try:
+        row = json.loads(line.decode(), strict=False)
+    except UnicodeDecodeError as error:
+        return BadPageError(CUT_OFF if is_last and error.end == len(line) else "not_utf8")
+    except json.JSONDecodeError as error:
+        # A brace inside a string or closing an inner object does not end the row.
+        is_open = error.msg.startswith("Unterminated") or error.pos == len(error.doc)
+        is_cut = is_last and line.startswith(b"{") and (is_open or not line.endswith(b"}"))
+        return BadPageError(CUT_OFF if is_cut else "malformed")
+    except (ValueError, RecursionError):
+        return BadPageError("malformed")
+    return row if isinstance(row, dict) else BadPageError("malformed")
+
+
+def read_parquet(path: Path, max_page_bytes: int) -> Iterator[Record]:
+    try:
+        with pq.ParquetFile(path, buffer_size=1 << 20, pre_buffer=False) as file:
+            names = _known(file.schema_arrow.names)
+            if "text" not in names:
+                raise _no_text(file.schema_arrow.names)
+            offsets = count()
+            for batch in file.iter_batches(BATCH_ROWS, columns=names.values(), use_threads=False):
+                for values in zip(*map(_values, batch.columns), strict=True):
+                    row = dict(zip(batch.column_names, values, strict=True))
+                    yield _record(row, next(offsets), max_page_bytes)
+    except (pa.ArrowException, OSError, UnicodeError, OverflowError) as error:
+        raise CrawlsiftError(f"it is a damaged or cut-off Parquet file ({error})") from error
+
+
+def _values(column: pa.Array) -> list[Any]:
+    """Parquet's writers do not all check their strings, so a bad one must not stop the rest."""
+    values: list[Any]
+    try:
+        values = column.to_pylist()
+    except UnicodeDecodeError:
+        values = column.cast(pa.large_binary()).to_pylist()
+    return values
+
+
+def _known(names: Iterable[str]) -> dict[str, str]:
+    """Each document column's name in the file. The exact spelling wins over others."""
+    known: dict[str, str] = {}
+    for name in names:
+        column = name.strip().lower()
+        if column in CONVERTERS and (name == column or column not in known):
+            known[column] = name
+    return known
+
+
+def _no_text(names: Iterable[str]) -> CrawlsiftError:
+    found = ", ".join(map(repr, list(names)[:30]))
+    return CrawlsiftError(f"it has no 'text' column, only {found}: rename the one with the text")
+
+
+def _record(row: dict[str, Any], offset: int, limit: int) -> Record:
+    names = _known(row)
+    text = row.get(names.pop("text", "text"))
+    columns: dict[str, Any] = {}
+    for column, name in names.items():
+        if row[name] not in (None, ""):
+            with suppress(TypeError, ValueError, OverflowError):
+                columns[column] = CONVERTERS[column](row[name])
+    return Record(columns | {"offset": offset}, _text(text, limit))
+
+
+def _text(value: object, limit: int) -> str | BadPageError:
+    if not isinstance(value, str | bytes):
+        return BadPageError("no_text")
+    try:
+        text = _string(value)
+    except UnicodeDecodeError:
+        return BadPageError("not_utf8")
+    if (size := len(text.encode())) > limit:
+        return BadPageError("too_large", size, limit)
+    return text if text and not text.isspace() else BadPageError("empty")
+
+
+def _string(value: object) -> str:
+    match value:
+        case str():
+            try:
+                value.encode()
+            except UnicodeEncodeError:
+                return SURROGATE.sub("\ufffd", value)
+            return value
+        case bytes():
+            return value.decode()
+        case date():
+            return value.isoformat().replace("+00:00", "Z")
+        case float() if value.is_integer() or not math.isfinite(value):
+            # pandas turns a column of integers with a gap into floats and NaN.
+            return str(int(value))
+        case dict() | list():
+            raise TypeError(value)
+    return str(value)
+
+
+def _float(value: Any) -> float:
+    if not math.isfinite(number := float(value)):
+        raise ValueError(value)
+    return number
+
+
+def _integer(value: Any) -> int:
+    if abs(number := int(value)) >= 1 << 63:
+        raise OverflowError(value)
+    return number
+
+
+CONVERTERS = {
+    field.name: {pa.string(): _string, pa.float64(): _float, pa.int64(): _integer}[field.type]
+    for field in DOCUMENTS
+}
