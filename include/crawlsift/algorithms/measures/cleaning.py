@@ -24,14 +24,18 @@ class Cleaning(NamedTuple):
 
 
 @inline
-def is_technical(data: Bytes, at: int, line: Line, marks: NDArray[np.int64]) -> bool:
-    """Whether the line at `at` looks like code, a formula or a row of a table."""
-    if marks[CODE] * _CHARACTERS_PER_CODE_MARK >= line.characters:
-        return True
-    # Prose is indented too, most of all in Chinese, but it ends as a sentence does.
-    is_indented = line.start - at >= 2 and data[at] == ord(" ") and data[line.start] < 0x80
-    is_laid_out = is_indented or marks[CELL] > 0
-    return is_laid_out and not is_stop(last_character(data, line.start, line.stop))
+def is_technical(data: Bytes, line: Line, marks: NDArray[np.int64]) -> bool:
+    """Whether a line looks like code, a formula, a table row or mere padding."""
+    if not line.tokens:
+        return line.characters > 0
+    # Prose is indented too, and holds formulas and names from code, but it has sentences of words.
+    if line.has_stop and line.words >= 5 and line.lettered_tokens >= 0.7 * line.tokens:
+        return False
+    return bool(
+        marks[CODE] * _CHARACTERS_PER_CODE_MARK >= line.characters
+        or marks[CELL] > 0
+        or (line.start - line.at >= 2 and data[line.at] == ord(" ") and data[line.start] < 0x80)
+    )
 
 
 @inline

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from crawlsift.algorithms.characters import LETTER, SPACE, UNSPACED, decode, kind_of
+from crawlsift.algorithms.characters import LETTER, UNSPACED, decode
 from crawlsift.algorithms.compiled import Bytes, inline
 from crawlsift.algorithms.measures.scripts import script_of
-from crawlsift.algorithms.measures.tokens import WORD, fold, read_token
+from crawlsift.algorithms.measures.tokens import WORD, fold, is_space, read_token
 
 _IS_STOP = np.isin(np.arange(0x10000), [*map(ord, ".!?‼⁇⁈⁉。！？．｡։؟۔।॥።፧။។៕།᙮᠃")])
 
@@ -21,8 +21,11 @@ class Pieces(NamedTuple):
 
 
 class Line(NamedTuple):
+    at: int
+    """With `end`, where the line's bytes are."""
+    end: int
     start: int
-    """With `stop`, the line's bytes without the white space around them."""
+    """With `stop`, the same without the white space around them."""
     stop: int
     digest: int
     characters: int
@@ -34,6 +37,8 @@ class Line(NamedTuple):
     """Stretches between spaces, which is what C4 calls words."""
     longest_run: int
     sentences: int
+    has_stop: bool
+    ellipses: int
 
 
 @inline
@@ -62,13 +67,13 @@ def read_line(
     data: Bytes, at: int, end: int, into: Pieces, offset: int, scripts: NDArray[np.int64]
 ) -> Line:
     """Write the line's tokens `into` place from `offset` on, and count its words by script."""
-    start = stop = at
+    line_at = start = stop = at
     digest = characters = tokens = lettered = words = word_characters = 0
-    runs = run = longest_run = sentences = 0
-    between_sentences = True
+    runs = run = longest_run = sentences = ellipses = 0
+    between_sentences, has_stop = True, False
     while at < end:
         first, after = decode(data, at)
-        if kind_of(first) & SPACE:
+        if is_space(first):
             at, characters, run = after, characters + 1, 0
             continue
         if not tokens:
@@ -92,8 +97,10 @@ def read_line(
             sentences += between_sentences
             between_sentences = False
         elif length == 1 and is_stop(first):
-            between_sentences = True
+            between_sentences = has_stop = True
+        else:
+            ellipses += length // 3 if first == ord(".") else first == ord("…")
     return Line(
-        start, stop, digest, characters, tokens, lettered, words, word_characters,
-        runs, longest_run, sentences,
+        line_at, end, start, stop, digest, characters, tokens, lettered, words, word_characters,
+        runs, longest_run, sentences, has_stop, ellipses,
     )  # fmt: skip

@@ -9,11 +9,10 @@ from numpy.typing import NDArray
 
 from crawlsift.algorithms.compiled import Bytes, inline
 
-KINDS = 10
-PHRASE, LOREM_IPSUM, BRACE, BRACKET, HASH, ELLIPSIS, CELL, CODE, MARKUP, GARBLED = range(KINDS)
+KINDS = 9
+PHRASE, LOREM_IPSUM, BRACE, BRACKET, HASH, CELL, CODE, MARKUP, GARBLED = range(KINDS)
 
-_TAGS = "a b br div em font h1 h2 h3 i img li p script span strong table td tr ul".split()  # noqa: SIM905
-_COMMON_LETTERS = "áãäåçéèêíñóöøúüßłśżčěşıơưаеинртαεηالمנויกาน的一是了在のにた이다’“”–—"
+_COMMON_LETTERS = "àáâãäåçèéêëíîñóôöøúüßāėłśżčěşıơưаеинртαεηالمנויกาน的一是了在のにた이다’“”–—"
 
 
 def _misread(text: str, encoding: str) -> str:
@@ -25,20 +24,34 @@ _STRINGS = {
     BRACE: ["{"],
     BRACKET: ["["],
     HASH: ["#"],
-    ELLIPSIS: ["...", "…"],
     CELL: [" | ", "\t"],
-    CODE: [*"{}=_\\^`", "()", ");", "::", "->", "$ ", "// ", "/*", " --", '":', "</"],
+    CODE: [
+        *"{}=_\\^`",
+        "()",
+        ");",
+        "::",
+        "->",
+        "$ ",
+        "// ",
+        "/*",
+        " --",
+        '":',
+        "</",
+        ">>>",
+        "', '",
+    ],
     MARKUP: [
-        *(form.format(tag) for tag in _TAGS for form in ("<{}>", "<{} ", "</{}>")),
-        *("&nbsp;", "&amp;", "&quot;", "&lt;", "&gt;", "&#", "[/", "<!--"),
+        # Not opening tags, which writing about HTML is full of.
+        *("</", "<br", "<img src", "[/"),
+        *("&nbsp;", "&amp;", "&quot;", "&lt;", "&gt;", "&#", "quo;", "dash;"),
     ],
     GARBLED: [
         "\ufffd",
         "锟斤拷",
         *(_misread(letter, code) for letter in _COMMON_LETTERS for code in ("cp1252", "latin-1")),
-        *(_misread(letter, "cp1251") for letter in "аеинот"),
+        *(_misread(letter, "cp1251") for letter in "аенот"),
         # The start of common Chinese characters and stops, when UTF-8 is read as GBK.
-        *(_misread(character, "gbk")[0] for character in "，。的一是在我"),
+        *(_misread(character, "gbk")[0] for character in "，。的是在我"),
         # The commonest Chinese and Russian, when their own old encodings are read as Western.
         *(text.encode("gbk").decode("latin-1") for text in "，。的是"),
         *(text.encode("cp1251").decode("latin-1") for text in ("ст", "то", "ен", "ов", "ни")),
@@ -97,7 +110,4 @@ def count_marks(marks: Marks, data: Bytes, at: int, end: int, counts: NDArray[np
         if found:
             for kind in range(KINDS):
                 counts[kind] += found >> kind & 1
-            # Start afresh, so that four dots are one ellipsis and not two.
-            if found >> ELLIPSIS & 1:
-                state = 0
     return end

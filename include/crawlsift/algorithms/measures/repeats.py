@@ -11,6 +11,7 @@ from crawlsift.algorithms.measures.tokens import fold
 
 LONGEST_TOP_GRAM = 4
 LONGEST_GRAM = 10
+ECHO_DISTANCE = 100
 
 
 class Groups(NamedTuple):
@@ -56,6 +57,23 @@ def count_duplicates(pieces: Pieces, count: int, groups: Groups) -> tuple[int, i
             duplicates += 1
             characters += pieces.lengths[index]
     return duplicates, characters
+
+
+@inline
+def count_echoes(tokens: Pieces, count: int, groups: Groups) -> tuple[int, int]:
+    """The characters in tokens that were last seen a short while ago, and in all tokens.
+
+    Unlike repeated n-grams, this finds keywords that come back in a different order each time.
+    """
+    _group(tokens.digests, count, groups)
+    firsts, last_seen = groups.firsts, groups.sizes
+    characters = 0
+    for index in range(count):
+        first = firsts[index]
+        is_echo = (first != index) & (index - last_seen[np.uint64(first)] <= ECHO_DISTANCE)
+        characters += is_echo * tokens.lengths[index]
+        last_seen[np.uint64(first)] = index
+    return characters, _length(tokens, 0, count)
 
 
 @inline

@@ -1,16 +1,21 @@
 """Cutting text into words and punctuation, close to spaCy, which the published limits assume."""
 
-import numpy as np
-
 from crawlsift.algorithms.characters import DIGIT, LETTER, SPACE, UNSPACED, decode, kind_of, lower
 from crawlsift.algorithms.compiled import Bytes, inline
 
 WORD = LETTER | DIGIT
 
 _APOSTROPHES = (ord("'"), ord("’"))
-_SEPARATORS = tuple(map(ord, ",:/<>="))
-_DOT, _HYPHEN, _COLON, _SLASH = map(ord, ".-:/")
+_SEPARATORS = tuple(map(ord, ",:/<>=–"))
+_RULES = (ord("-"), ord("|"))
+_DOT, _COLON, _SLASH, _BRACKET, _DOLLAR = map(ord, ".:/[$")
+# The soft and unbreakable hyphens, Catalan's middle dot, and the joiners of Persian and Indic text.
+_JOINERS = (0xAD, 0x2011, 0xB7, 0x200C, 0x200D)
+# The zero-width space, and what Tibetan and Ethiopic put between words.
+_OTHER_SPACES = (0x200B, 0x0F0B, 0x1361)
 _FIRST_CJK = 0x3000
+# A formula stands in its sentence as one ordinary word.
+_FORMULA_LENGTH = 4
 
 
 @inline
@@ -21,30 +26,62 @@ def fold(digest: int, value: int) -> int:
 
 
 @inline
+def is_space(point: int) -> bool:
+    return bool(kind_of(point) & SPACE) or (point > 0xFF and point in _OTHER_SPACES)
+
+
+@inline
 def _share_a_word(last: int, point: int) -> bool:
     """Without spaces or a dictionary, a hash of two neighbours decides whether to cut there.
 
     Repeated text is then cut alike, into pieces as long as real words are on average: 1.7
     characters in Chinese and Japanese, 4 in Thai and the scripts like it.
     """
-    return fold(fold(0, last), point) & 0xFF < (115 if point >= _FIRST_CJK else 192)
+    return fold(fold(0, last), point) & 0xFF < (115 if point >= _FIRST_CJK else 205)
 
 
 @inline
 def _is_inside_word(last: int, mark: int, following: int) -> bool:
     """As in `3.14`, `10:30`, `COVID-19` and `a_b`, and not in `well-known` or `and/or`."""
     kind = kind_of(following)
-    if mark >= 0x80 or mark in _APOSTROPHES or not kind & WORD or kind & UNSPACED:
-        return False
-    if mark == _HYPHEN:
+    if not kind & WORD or kind & UNSPACED:
+        return following == _BRACKET or mark in _JOINERS
+    if mark == ord("-"):
         return bool(kind_of(last) & LETTER and kind & DIGIT)
-    return mark not in _SEPARATORS or bool(kind & DIGIT)
+    if mark in _SEPARATORS:
+        return bool(kind & DIGIT)
+    return (mark < 0x80 and mark not in _APOSTROPHES) or mark in _JOINERS
 
 
 @inline
-def read_token(data: Bytes, at: int, end: int) -> tuple[int, int, int, int]:
-    """The token that starts at `at`: its end, hash, length and the kinds of its characters."""
-    last, at = decode(data, at)
+def _is_initial(data: Bytes, start: int, length: int, last: int) -> bool:
+    """Whether the token is like `J`, `U.S` or `e.g`, so that a dot after it ends no sentence."""
+    if length == 3:
+        return data[start + 1] == _DOT and kind_of(last) == LETTER
+    return length == 1 and lower(last) != last
+
+
+@inline
+def _read_formula(data: Bytes, start: int, end: int) -> tuple[int, int]:
+    """The end and hash of a `$formula$`, or 0 for an end. Pandoc's rule tells it from prices."""
+    digest = 0
+    for at in range(start + 1, end):
+        if data[at] == _DOLLAR:
+            is_price = at + 1 < end and ord("0") <= data[at + 1] <= ord("9")
+            is_tight = data[start + 1] != ord(" ") and data[at - 1] != ord(" ")
+            return at + 1 if is_tight and not is_price else 0, digest
+        digest = fold(digest, data[at])
+    return 0, digest
+
+
+@inline
+def read_token(data: Bytes, start: int, end: int) -> tuple[int, int, int, int]:
+    """The token that begins at `start`: its end, hash, length and the kinds of its characters."""
+    last, at = decode(data, start)
+    if last == _DOLLAR:
+        formula_end, digest = _read_formula(data, start, end)
+        if formula_end:
+            return formula_end, digest, _FORMULA_LENGTH, LETTER
     digest, length = last, 1
     kinds = kind_of(last)
     is_address = False
@@ -59,12 +96,12 @@ def read_token(data: Bytes, at: int, end: int) -> tuple[int, int, int, int]:
             elif kind & WORD:
                 joins = bool(kinds & WORD) or last in _APOSTROPHES
             elif not kinds & WORD:
-                joins = point == last and point in (_DOT, _HYPHEN)
+                joins = point == last == _DOT or (point in _RULES and last in _RULES)
             else:
                 following = decode(data, after)[0] if after < end else ord(" ")
                 is_address |= point == _COLON and following == _SLASH
-                is_initial = point == _DOT and length <= 3 and lower(last) != last and length != 2
-                joins = is_address or is_initial or _is_inside_word(last, point, following)
+                is_abbreviation = point == _DOT and _is_initial(data, start, length, last)
+                joins = is_address or is_abbreviation or _is_inside_word(last, point, following)
             if not joins:
                 break
             kinds |= kind

@@ -24,18 +24,24 @@ def _per(counts: Counts, part: str, whole: str) -> NDArray[np.float64]:
 class Noise(Settings):
     """Text that was damaged on its way here, or is hardly prose at all."""
 
-    max_garbled: Share | None = 0.005
+    max_garbled: Share | None = 0.002
     """Traces of a wrong encoding, per character."""
-    max_markup: Share | None = 0.005
-    """Leftover tags and entities outside indented code, per character."""
+    max_markup: Share | None = 0.004
+    """Leftover tags and entities outside short lines of code, per character."""
     max_technical: Share | None = 0.9
     """The share of characters in spared lines: code, formulas and table rows."""
+    max_echoes: Share | Auto | None = "auto"
+    """The share of token characters in tokens that are among the 100 before them."""
+    max_sentence_words: NonNegativeFloat | Auto | None = "auto"
+    """The mean length of a sentence, in words."""
 
     def checks(self, counts: Counts) -> Checks:
         yield "max_garbled", "garbled_encoding", _per(counts, "garbled", "all_characters")
         yield "max_markup", "leftover_markup", _per(counts, "markup", "all_characters")
         technical = _per(counts, "technical_characters", "all_characters")
         yield "max_technical", "too_little_prose", technical
+        yield "max_echoes", "keyword_stuffing", _per(counts, "echoes", "token_characters")
+        yield "max_sentence_words", "sentences_too_long", _per(counts, "words", "sentences")
 
 
 class Gopher(Settings):
@@ -66,7 +72,7 @@ class Gopher(Settings):
         yield "max_mean_word_length", "words_too_long", word_length
         yield "max_hashes", "too_many_hashes", _per(counts, "hashes", "tokens")
         yield "max_ellipses", "too_many_ellipses", _per(counts, "ellipses", "tokens")
-        lines = np.maximum(counts["lines"] + counts["blank_lines"], 1)
+        lines = np.maximum(counts["lines"] + counts["empty_lines"], 1)
         yield "max_bullet_lines", "too_many_bullet_lines", counts["bullet_lines"] / lines
         yield "max_ellipsis_lines", "too_many_ellipsis_lines", counts["ellipsis_lines"] / lines
         yield "min_lettered_tokens", "too_few_letters", _per(counts, "lettered_tokens", "tokens")
@@ -75,7 +81,7 @@ class Gopher(Settings):
 class Repetition(Settings):
     """Gopher's repetition rules. The limits on n-grams are shares of the text's characters."""
 
-    max_duplicate_paragraphs: Share | None = 0.3
+    max_duplicate_paragraphs: Share | None = 0.5
     max_duplicate_paragraph_characters: Share | None = 0.2
     max_duplicate_lines: Share | Auto | None = "auto"
     max_duplicate_line_characters: Share | None = 0.2
@@ -140,6 +146,9 @@ class FineWeb(Settings):
     """FineWeb's rules (Penedo et al. 2024), on the lines that C4 leaves."""
 
     min_punctuated_lines: Share | Auto | None = "auto"
+    """The share of lines in which a sentence ends."""
+    only_final_punctuation: bool = False
+    """Count a line as punctuated only by its last character, as FineWeb does."""
     max_short_lines: Share | None = None
     """The share of lines with 30 characters or fewer."""
     max_repeated_characters: Share | None = 0.1
@@ -147,7 +156,8 @@ class FineWeb(Settings):
     max_newlines_per_token: NonNegativeFloat | Auto | None = "auto"
 
     def checks(self, counts: Counts) -> Checks:
-        punctuated = _per(counts, "punctuated_lines", "kept_lines")
+        lines = "lines_ending_in_stop" if self.only_final_punctuation else "lines_with_stop"
+        punctuated = _per(counts, lines, "kept_lines")
         yield "min_punctuated_lines", "too_few_punctuated_lines", punctuated
         yield "max_short_lines", "too_many_short_lines", _per(counts, "short_lines", "kept_lines")
         repeated = _per(counts, "kept_duplicate_characters", "kept_characters")

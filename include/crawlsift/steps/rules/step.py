@@ -52,8 +52,9 @@ class Rules(Step):
             [
                 *self._apply_limits(counts, norms, chosen),
                 *self._require_stop_words(documents["text"], norms, chosen),
+                Rejection("no_text_left", counts["lines_left"] == 0),
             ],
-            {"lines_removed": counts["removed_lines"]},
+            {"lines_removed": counts["lines_removed"]},
         )
 
     def _apply_limits(
