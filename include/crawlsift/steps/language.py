@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from functools import cache
-from importlib.metadata import version
 from typing import Annotated
 
 import langcodes
@@ -32,7 +31,12 @@ _MODEL_LABELS = {
 # Models differ in which of each pair they say, and a recipe must work with all of them.
 _SYNONYMS = {"fil": "tl", "nb": "no", "zxx": UNDETERMINED}
 
+Guess = tuple[str, float]
+"""A language and its score."""
+
 _PIECES = 4
+_SURE_SCORE = 0.7
+_SECOND_LOOK = 8
 _ASCII = bytes(range(0x80))
 # In UTF-8, Han, kana and Hangul take three bytes, and the first is one of these.
 _ALL_BUT_CJK_LEADS = bytes(byte for byte in range(0x100) if not 0xE3 <= byte <= 0xED)
@@ -49,11 +53,12 @@ class Language(Step):
     model: str | None = None
     """Path or URL of a fastText model, such as lid.176 or GlotLID. Without one, CLD2."""
     min_score: Share = 0.5
-    """The least fastText's probability may be, or CLD2's share of the text in the language."""
+    """The lowest score kept: fastText's probability, or CLD2's share of text in the language."""
     keep: tuple[str, ...] = ()
     """The languages to keep, as ISO 639 codes. Empty keeps all."""
     sample_bytes: Annotated[int, Field(ge=100)] | None = 800
-    """How much of a text to judge, in pieces spread over it. Null judges all of it, as it is."""
+    """How much of a text to judge, in pieces spread over it; eight times as much when in doubt.
+    Null gives the model the whole text as it is, as published recipes do."""
 
     @field_validator("keep", mode="before")
     @classmethod
@@ -69,26 +74,36 @@ class Language(Step):
 
     def models(self) -> dict[str, str]:
         if self.model is None:
-            return {"cld2": f"{pycld2.VERSION}, pycld2 {version('pycld2')}"}
+            return {"cld2": f"{pycld2.VERSION}, pycld2 {pycld2.__version__}"}
         return {"language": model_file(self.model).sha256}
 
     def __call__(self, documents: pa.RecordBatch) -> Outcome:
         identify = _cld2 if self.model is None else _fasttext(self.model)
-        guesses = [
-            identify(_sample(text, self.sample_bytes) if self.sample_bytes else text.decode())
-            for text in documents["text"].cast(pa.binary()).fill_null(b"").to_pylist()
-        ]
+        texts = documents["text"].cast(pa.binary()).fill_null(b"").to_pylist()
+        guesses = [self._guess(identify, text) for text in texts]
         languages = np.array([language for language, _ in guesses], str)
         scores = np.array([score for _, score in guesses], float)
         unwanted = np.isin(languages, self.keep, invert=True) & bool(self.keep)
         return Outcome(
-            columns={"language": pa.array(languages), "language_score": pa.array(scores)},
+            columns={
+                "language": pa.array(languages, pa.string()),
+                "language_score": pa.array(scores),
+            },
             rejections=[
                 Rejection("language_undetermined", languages == UNDETERMINED),
                 Rejection("language_low_score", scores < self.min_score, scores, self.min_score),
                 Rejection("language_not_kept", unwanted),
             ],
         )
+
+    def _guess(self, identify: Callable[[str], Guess], text: bytes) -> Guess:
+        if self.sample_bytes is None:
+            return identify(text.decode())
+        language, score = identify(_sample(text, self.sample_bytes))
+        # The pieces may have fallen on tables or code.
+        if score < _SURE_SCORE and len(text) > self.sample_bytes:
+            return identify(_sample(text, _SECOND_LOOK * self.sample_bytes))
+        return language, score
 
 
 @cache
@@ -101,11 +116,11 @@ def _iso_code(tag: str) -> str:
 
 
 def _code_of_label(label: str) -> str:
-    return _MODEL_LABELS.get(label) or _iso_code(label)
+    return _MODEL_LABELS.get(label) or _iso_code(label.partition("_")[0])
 
 
 def _sample(text: bytes, size: int) -> str:
-    """The middles of equal parts of the text, since its two ends are where boilerplate stays."""
+    """The middles of equal parts of the text, since boilerplate lingers at its two ends."""
     # Chinese pages quote code and English at length, while English pages quote little Chinese.
     if 3 * len(text.translate(None, _ALL_BUT_CJK_LEADS)) > _MIN_CJK_SHARE * len(text):
         text = text.translate(None, _ASCII)
@@ -116,7 +131,7 @@ def _sample(text: bytes, size: int) -> str:
     return text.decode(errors="ignore")
 
 
-def _cld2(text: str) -> tuple[str, float]:
+def _cld2(text: str) -> Guess:
     _, _, found = pycld2.detect(_REFUSED_BY_CLD2.sub(" ", text), isPlainText=True)
     percents: Counter[str] = Counter()
     for _, label, percent, _ in found:
@@ -127,18 +142,22 @@ def _cld2(text: str) -> tuple[str, float]:
 
 
 @cache
-def _fasttext(address: str) -> Callable[[str], tuple[str, float]]:
+def _fasttext(address: str) -> Callable[[str], Guess]:
     model = load_fasttext(address)
-    try:
-        codes = {label: _code_of_label(label) for label in model.labels}
-    except langcodes.LanguageTagError as error:
-        raise CrawlsiftError(f"The labels of {address} are not languages: {error}") from error
+    # A few of a large model's labels may be newer than the table of codes.
+    codes = {
+        label: _code_of_label(label)
+        for label in model.labels
+        if label in _MODEL_LABELS or langcodes.tag_is_valid(label.partition("_")[0])
+    }
+    if 2 * len(codes) <= len(model.labels):
+        raise CrawlsiftError(f"The labels of {address} are not languages: {model.labels[:5]}")
 
-    def identify(text: str) -> tuple[str, float]:
+    def identify(text: str) -> Guess:
         # fastText names a language even for a text without letters.
         if any(map(str.isalpha, text)):
             for label, probability in model.predict(text, top=1).items():
-                return codes[label], probability
+                return codes.get(label, UNDETERMINED), probability
         return UNDETERMINED, 0.0
 
     return identify

@@ -5,11 +5,12 @@ from typing import Literal
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 from pydantic import Field, field_validator
 
 from crawlsift.algorithms.pii.masking import TEXT_RULES, Masker
-from crawlsift.algorithms.pii.rule import KINDS, Kind
+from crawlsift.algorithms.pii.rule import KINDS, MASKS, Kind
 from crawlsift.algorithms.pii.urls import URL_RULES, UrlMasker
 from crawlsift.steps.step import Outcome, Rejection, Step
 
@@ -32,8 +33,10 @@ class Pii(Step):
             counts = self.count(documents["text"])
             return Outcome(rejections=[Rejection("personal_details", counts > 0, counts, 0)])
         texts, tallies = _text_masker(self.kinds).mask(documents["text"])
+        nothing_left = pc.is_in(texts, pa.array(MASKS.values()))
         return Outcome(
             columns={"text": texts},
+            rejections=[Rejection("only_personal_details", np.array(nothing_left))],
             tallies={f"masked_{kind}": tallies[kind] for kind in self.kinds},
         )
 

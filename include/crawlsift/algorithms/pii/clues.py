@@ -65,7 +65,8 @@ class ClueFinder:
 
     def windows(self, texts: pa.StringArray) -> list[tuple[int, int, int, int]]:
         """Row, clue number, and start and end in characters. One clue's windows never overlap."""
-        return _find_windows(*Texts.of(texts.fill_null("")), *self._tables)
+        data, bounds = Texts.of(texts.fill_null(""))
+        return _find_windows(data, bounds, *self._tables)
 
 
 @kernel

@@ -18,9 +18,8 @@ TEXT_RULES = (*KEYS, *PASSWORDS, *EMAILS, *NUMBERS, *PHONES)
 """Of two rules that find the very same characters, the earlier names the kind."""
 
 # Masking a detail can uncover one that touched it, so masking repeats. A text built to uncover one
-# at a time would take quadratic time: late rounds also mask this many characters on either side,
-# and the last leaves nothing.
-_MARGINS = (0, 0, 0, 0, 1 << 8, 1 << 12, 1 << 16, 1 << 31)
+# at a time would take quadratic time, so one that reaches the last round is masked whole.
+_ROUNDS = 8
 
 Tallies = dict[Kind, NDArray[np.int64]]
 
@@ -56,11 +55,14 @@ class Masker:
         tallies = {kind: np.zeros(len(texts), np.int64) for kind in KINDS}
         masked: dict[int, str] = {}
         rows, unsettled = list(range(len(texts))), texts
-        for margin in _MARGINS:
+        for rounds_left in reversed(range(_ROUNDS)):
             found = self.find(unsettled)
             for place, details in found.items():
                 row = rows[place]
-                masked[row] = self._replaced(unsettled[place].as_py(), details, margin)
+                if rounds_left:
+                    masked[row] = self._replaced(unsettled[place].as_py(), details)
+                else:
+                    masked[row] = self.masks[details[0].kind]
                 for detail in details:
                     tallies[detail.kind][row] += 1
             rows = [rows[place] for place in found]
@@ -73,12 +75,10 @@ class Masker:
             texts = pc.replace_with_mask(texts, changed, replacements)
         return texts, tallies
 
-    def _replaced(self, text: str, details: list[Detail], margin: int) -> str:
-        widened = [
-            Detail(max(start - margin, 0), end + margin, kind) for start, end, kind in details
-        ]
-        pieces, at = [], 0
-        for start, end, kind in _merged(widened):
+    def _replaced(self, text: str, details: list[Detail]) -> str:
+        pieces: list[str] = []
+        at = 0
+        for start, end, kind in details:
             pieces += text[at:start], self.masks[kind]
             at = end
         return "".join([*pieces, text[at:]])

@@ -6,7 +6,7 @@ from string import ascii_uppercase, digits, hexdigits
 from crawlsift.algorithms.pii.clues import Clue
 from crawlsift.algorithms.pii.rule import Match, Rule, after, digits_of, unless
 
-NUMBER = Clue([digits] * 7, before=24, after=12, between=" .-/()")
+NUMBER = Clue([digits] * 7, before=56, after=12, between=" .-/()")
 _COUNTRY_AND_CHECK = Clue([ascii_uppercase, ascii_uppercase, digits, digits], before=4, after=64)
 _DOTTED = Clue([".", digits, ".", digits, "."], before=12, after=16, between=digits)
 _FIRST_HEXTET = Clue(["23", hexdigits, hexdigits, hexdigits, ":"], before=5, after=40)
@@ -18,9 +18,12 @@ END = r"(?![\dA-Za-wyz_%元]|[.-]\d|\.[a-z]{3,4}\b)"
 
 NOT_A_REFERENCE = unless(
     after(
-        r"""(?: \b(?: (?<!to[ ])order | invoice | tracking | serial | part | item | model | sku | ref
-                    | reference | isbn(?:-1[03])? | issn | doi | ean | upc | imei | patent | id ) \b
-              | 订单 | 訂單 | 单号 | 單號 | 编号 | 編號 | 货号 | 型号 | 流水 | 序列 | 书号 | 注册号 )
+        r"""(?: \b(?: (?<!to[ ])order | invoice | tracking | serial | part | item | model | sku
+                    | ref | reference | isbn(?:-1[03])? | issn | doi | ean | upc | imei | patent
+                    | id ) \b
+              | (?-i:ID|Id|_id)
+              | 订单 | 訂單 | 单号 | 單號 | 编号 | 編號 | 货号 | 型号 | 流水 | 序列 | 书号
+              | 注册号 )
             (?: [ .:\#="] | number | no | id | is | [号號是为] ){0,6}
         | (?:://|www\.|\b10\.\d{4,5}/) (?:[!-~]*[/=_.-])? | \w/\w+/"""
     )
@@ -53,7 +56,7 @@ def _passes_mod_97(match: Match) -> bool:
 
 
 RESIDENT_ID = r"""(?:1[1-5]|2[1-3]|3[1-7]|4[1-6]|5[0-4]|6[1-5]|71|8[1-3]) \d{4} [ -]?
-    (?:19|20)\d\d [ ]? (?:0[1-9]|1[0-2]) (?:0[1-9]|[12]\d|3[01]) [ -]? \d{3}[\dXx]"""
+    (?:18|19|20)\d\d [ ]? (?:0[1-9]|1[0-2]) (?:0[1-9]|[12]\d|3[01]) [ -]? \d{3}[\dXx]"""
 _ISSUER = r"(?= 4 | 5[1-5] | 2(?:22[1-9]|2[3-9]|[3-6]|7[01]|720) | 35 | 6011 | 6[245] )"
 
 _IBAN_COUNTRIES = {
@@ -81,7 +84,7 @@ _IBAN_SHAPES = "|".join(
     for length, countries in _IBAN_COUNTRIES.items()
 )
 IBAN = Rule(
-    "iban", _COUNTRY_AND_CHECK, rf"(?=[A-Z]{{2}}\d) (?:{_IBAN_SHAPES}) (?!\d)", _passes_mod_97
+    "iban", _COUNTRY_AND_CHECK, rf"(?=[A-Z]) (?=..\d\d) (?:{_IBAN_SHAPES}) (?!\d)", _passes_mod_97
 )
 
 # Listed here because `is_global` changes between releases of Python.
@@ -115,17 +118,24 @@ def is_public(match: Match) -> bool:
 def _is_no_version(match: Match) -> bool:
     """Versions and sections have small parts, or a zero second, where few addresses do."""
     parts = [int(part) for part in match[0].split(".")]
-    is_large = parts[1] > 0 and (parts[0] > 30 or sum(part > 30 for part in parts) > 1)
+    is_large = parts[1] > 0 and max(parts[:2]) > 30 and parts[2:] != [0, 0]
     return not _AFTER_VERSION_WORD(match) and (is_large or bool(_AFTER_NETWORK_WORD(match)))
 
 
 NUMBERS = (
-    Rule("id_number", NUMBER, rf"(?<!\d) {RESIDENT_ID} (?!\d)", passes_mod_11, NOT_A_REFERENCE),
+    Rule(
+        "id_number",
+        NUMBER,
+        rf"(?=[1-8]) (?<!\d) {RESIDENT_ID} (?!\d)",
+        passes_mod_11,
+        NOT_A_REFERENCE,
+    ),
     Rule(
         "card",
         NUMBER,
-        rf"""(?=[2-6]) {START} (?: {_ISSUER} \d{{4}} ([ -]?) \d{{4}} \1 \d{{4}} \1 \d{{4}}
-            | 3[47]\d\d ([ -]?) \d{{6}} \2 \d{{5}} | 3[068]\d\d ([ -]) \d{{6}} \3 \d{{4}} ) {END}""",
+        rf"""(?=[2-6]) {START} (?: {_ISSUER} (?: \d{{16}} | \d{{4}} (?:[ -]\d{{4}}){{3}} )
+            | 3[47]\d\d [ -]? \d{{6}} [ -]? \d{{5}} | 3[068]\d\d [ -] \d{{6}} [ -] \d{{4}} )
+        {END}""",
         passes_luhn,
         NOT_A_REFERENCE,
     ),
@@ -133,7 +143,7 @@ NUMBERS = (
     Rule(
         "card",
         NUMBER,
-        rf"(?=62) {START} \d{{4}} (?:[ -]?\d){{15}} {END}",
+        rf"(?=[6]) (?=62) {START} \d{{4}} (?:[ -]?\d){{15}} {END}",
         passes_luhn,
         NOT_A_REFERENCE,
     ),
@@ -141,7 +151,7 @@ NUMBERS = (
     Rule(
         "ip_address",
         _DOTTED,
-        r"(?<!\w) (?<!\d\.) \d{1,3} (?:\.\d{1,3}){3} (?!\w|\.\d|-[a-z])",
+        r"(?=[1-9]) (?<!\w) (?<!\d\.) \d{1,3} (?:\.\d{1,3}){3} (?!\w|\.\d|-[a-z])",
         is_public,
         _is_no_version,
     ),

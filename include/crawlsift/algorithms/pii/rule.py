@@ -1,7 +1,7 @@
 """What a rule is, and how it searches."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Literal, NamedTuple, get_args
 
 from crawlsift.algorithms.pii.clues import Clue
@@ -18,6 +18,7 @@ Check = Callable[[Match], object]
 
 # Python's `\b` and `\w` otherwise take Chinese for part of the word or number that it touches.
 _FLAGS = re.ASCII | re.VERBOSE
+_OPENING_SET = re.compile(r"\(\?=(\[[^]]+\])\)")
 _MASK = re.compile("|".join(map(re.escape, MASKS.values())))
 
 
@@ -30,24 +31,31 @@ class Detail(NamedTuple):
 class Rule:
     """A pattern, tried near its clue, whose matches must pass every check.
 
-    The detail is the group called `value`, or else the whole match. To keep time linear, a
-    repetition is either bounded or can start at only one place in a run.
+    The details are the groups whose names start with `value`, or else the whole match. To keep
+    time linear, a repetition is either bounded or can start at only one place in a run.
     """
 
     def __init__(self, kind: Kind, clue: Clue, pattern: str, *checks: Check) -> None:
-        self.kind, self.clue = kind, clue
-        self._pattern = re.compile(pattern, _FLAGS)
-        self._group = self._pattern.groupindex.get("value", 0)
-        self._checks = checks
+        self.kind, self.clue, self._checks = kind, clue, checks
+        self._pattern = self._scout = re.compile(pattern, _FLAGS)
+        self._groups: list[str] | list[int] = [
+            name for name in self._pattern.groupindex if name.startswith("value")
+        ] or [0]
+        # `re` skips quickly to a set of characters that opens a pattern, but not to a lookahead.
+        if opening := _OPENING_SET.match(pattern):
+            self._scout = re.compile(f"{opening[1]} (?<= (?={pattern}\n) . )", _FLAGS)
 
-    def find(self, text: str, at: int) -> Iterator[Detail]:
-        while match := self._pattern.search(text, at):
-            start, end = match.span(self._group)
-            if all(check(match) for check in self._checks) and not _MASK.match(text, start):
-                yield Detail(start, end, self.kind)
-                at = end
-            else:
-                at = match.start() + 1
+    def find(self, text: str, at: int) -> list[Detail]:
+        details = []
+        while place := self._scout.search(text, at):
+            at = place.start() + 1
+            match = self._pattern.match(text, place.start())
+            if match and all(check(match) for check in self._checks):
+                for start, end in map(match.span, self._groups):
+                    if start >= 0 and not _MASK.fullmatch(text, start, end):
+                        details.append(Detail(start, end, self.kind))
+                        at = end
+        return details
 
 
 def after(label: str) -> Check:

@@ -1,16 +1,20 @@
 """Rules for stated passwords, API keys and private keys."""
 
 import re
-from string import ascii_letters, digits
+from string import ascii_letters, ascii_uppercase, digits
 
 from crawlsift.algorithms.pii.clues import Clue
-from crawlsift.algorithms.pii.contacts import AT_SIGN
+from crawlsift.algorithms.pii.contacts import AT_SIGN, USER
 from crawlsift.algorithms.pii.rule import Match, Rule
 
 _PASSWORD = Clue(["sS", "sS", "wWcCpP", "oOdDhH"], before=8, after=96)
 _PWD = Clue(["pP", "wW", "dD"], before=4, after=96)
 _CHINESE_PASSWORD = Clue(["密口", "码碼令"], before=2, after=96)
-LONG_WORD = Clue([ascii_letters + digits + "_-+/."] * 16, before=48, after=4)
+_TOKEN = ascii_letters + digits + "_-+"
+# A long word with a capital or a digit inside it.
+_RANDOM_WORD = Clue(
+    [_TOKEN, ascii_letters + digits, ascii_uppercase + digits, *[_TOKEN] * 9], before=64, after=48
+)
 _BEGIN = Clue("-BE", before=8, after=1 << 31)
 
 _PLACEHOLDER = re.compile(
@@ -46,19 +50,21 @@ def looks_random(match: Match) -> bool:
     return bool(re.search(r"\d", value) and re.search("[A-Za-z]", value)) and len(set(value)) > 7
 
 
-_STATED = r"""["']? (?P<link> [ ]{0,2} (?:=>|:=|[:=]|[ ]is:?[ ]|[是为為]:?) \s{0,2} ) (?P<quote>["'`])?
-    (?P<value> (?(quote) [!\#-&(-_a-~]{4,64}+
-                       | (?!=) (?:(?!&\w{1,16}=|["'`<,;])[!-~]){3,63} (?![.:?)}\]"'`<,;])[!-~]
-                         (?= [.:?)}\]]{0,3} (?:[^!-~]|["'`<,;&]|\Z) ) ) )"""
+_LINK = r"""["']? (?P<link> [ ]{0,2} (?:=>|:=|[:=]|[ ]is:?[ ]|[是为為]:?) \s{0,2} )"""
+_QUOTED = r"""(?: (?!["'`])[!-~] ){4,64}+ (?=["'`]) | (?: (?!password)[a-z\d]{1,12}+[ ]? ){3,6}+"""
+# Up to a space or the next parameter, less the punctuation of the sentence around it.
+_BARE = r"""(?!=) (?: (?!&\w{1,16}=|["'`<,;])[!-~] ){3,63} (?![.:?)}\]"'`<,;])[!-~]
+    (?= [.:?)}\]]{0,3} (?:[^!-~]|["'`<,;&]|\Z) )"""
+_STATED = rf"""{_LINK} (?P<quote>["'`])? (?P<value> (?(quote) (?:{_QUOTED}) | {_BARE} ) )"""
 
-CREDENTIALS = Rule(
+_IN_URL = Rule(
     "password",
     AT_SIGN,
-    r":// [^\s/:@]{0,60} : (?P<value> (?:(?![/?\"])[!-~]){1,64} ) @[\w\[]",
+    rf"{USER} (?P<value> (?:(?![/?\"])[!-~]){{1,64}} ) @[\w\[]",
     _is_no_placeholder,
 )
 PASSWORDS = (
-    CREDENTIALS,
+    _IN_URL,
     *(
         Rule("password", clue, label + _STATED, _is_no_placeholder, _is_password)
         for clue, label in [
@@ -69,24 +75,26 @@ PASSWORDS = (
     ),
 )
 
+_KEY_SHAPES = r"""
+    (?:AKIA|ASIA) [A-Z2-7]{16} \b | LTAI [A-Za-z\d]{12,20} \b | AKID [A-Za-z\d]{32} \b
+  | (?:gh[pousr]|hf|npm|gsk|[sr]k_live|[sr]k_test|whsec) _ [A-Za-z\d]{24,}
+  | (?:github_pat_|glpat-|AIza|xox[abprs]-|sk-ant-|sk-proj-|pypi-AgE|GOCSPX-) [\w-]{20,}
+  | sk- [A-Za-z\d]{32,} | SG\. [\w-]{22} \. [\w-]{43}
+  | (?<![_-]) eyJ [\w-]{13,}+ \. eyJ [\w-]++ \. [\w-]*  # A JSON Web Token.
+"""
+_CROSSED_OUT = r"[\w-]{3,12} [xX]{12}"
 VENDOR_KEY = Rule(
     "key",
-    LONG_WORD,
-    r"""(?<![A-Za-z\d]) (?P<value>
-        (?:AKIA|ASIA) [A-Z2-7]{16} \b | LTAI [A-Za-z\d]{12,20} \b | AKID [A-Za-z\d]{32} \b
-      | (?:gh[pousr]|hf|npm|gsk|[sr]k_live|[sr]k_test|whsec) _ [A-Za-z\d]{24,}
-      | (?:github_pat_|glpat-|AIza|xox[abprs]-|sk-ant-|sk-proj-|pypi-AgE|GOCSPX-) [\w-]{20,}
-      | sk- [A-Za-z\d]{32,} | SG\. [\w-]{22} \. [\w-]{43}
-      | (?<![_-]) eyJ [\w-]{13,}+ \. eyJ [\w-]++ \. [\w-]*  # A JSON Web Token.
-    )""",
-    lambda match: len(set(match[0][-16:])) > 2,
+    _RANDOM_WORD,
+    rf"(?=[AGLSeghnprswx]) (?<![A-Za-z\d]) (?!{_CROSSED_OUT}) (?:{_KEY_SHAPES})",
 )
 KEYS = (
     VENDOR_KEY,
     Rule(
         "key",
-        LONG_WORD,
-        r"""(?=[AaBbPpSsTt]) (?i: (?: (?:api|app|access|secret|private|auth)[ _-]?key | secret | token )
+        _RANDOM_WORD,
+        r"""(?=[AaBbPpSsTt]) (?i: (?: (?:api|app|access|secret|private|auth)[ _-]?key
+                                    | secret | token )
                  ["']? [ ]{0,2} (?:=>|[:=]|is[ ]) [ ]{0,2} ["']? | bearer[ ] )
         (?P<value> [\w+/-]{16,}+ (?:\.[\w+/-]++)*+ ={0,2} ) (?!\()""",
         looks_random,

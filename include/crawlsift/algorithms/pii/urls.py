@@ -9,7 +9,7 @@ from urllib.parse import quote
 import pyarrow as pa
 
 from crawlsift.algorithms.pii.clues import Clue
-from crawlsift.algorithms.pii.contacts import AT_SIGN, EMAIL
+from crawlsift.algorithms.pii.contacts import AT_SIGN, EMAIL, USER
 from crawlsift.algorithms.pii.masking import Masker
 from crawlsift.algorithms.pii.numbers import (
     IBAN,
@@ -30,7 +30,7 @@ _CHARACTER = re.compile(rf"{_ESCAPE.pattern}|.", re.DOTALL)
 
 URL_RULES = (
     VENDOR_KEY,
-    Rule("password", AT_SIGN, r":[/|]{2} [^/:@|]{0,60} : (?P<value> [^/?\#]{1,64} ) @"),
+    Rule("password", AT_SIGN, rf"{USER} (?P<value> [^/?\#]{{1,64}} ) @"),
     Rule(
         "password",
         _PARAMETER,
@@ -39,8 +39,8 @@ URL_RULES = (
     Rule(
         "key",
         _PARAMETER,
-        rf"""(?i: (?:api|app|access|secret|auth)[_-]?key | secret | token | signature | {_NAME}auth )
-        = (?P<value> [^&\#=]{{16,}}+ ={{0,2}} )""",
+        rf"""(?i: (?:api|app|access|secret|auth)[_-]?key | secret | token | signature
+               | {_NAME}auth ) = (?P<value> [^&\#=]{{16,}}+ ={{0,2}} )""",
         looks_random,
     ),
     EMAIL,
