@@ -40,6 +40,8 @@ def counts_of(text, cleaning=UNTOUCHED):
         ("see https://example.org/a-b?c=d now", 3, 3),
         ("wait... what", 3, 2),
         (r"Let $f(x) = \frac{1}{x}$ be", 3, 3),
+        ("5$ 或 9$", 5, 1),
+        ("5$或9$", 5, 1),
         ("from $5 to $10", 6, 2),
         ("می\u200cخواهم", 1, 1),
         ("ሰላም፡ዓለም", 2, 2),

@@ -7,7 +7,7 @@ WORD = LETTER | DIGIT
 
 _APOSTROPHES = (ord("'"), ord("’"))
 _SEPARATORS = tuple(map(ord, ",:/<>=–"))
-_RULES = (ord("-"), ord("|"))
+_TABLE_BORDERS = (ord("-"), ord("|"))
 _DOT, _COLON, _SLASH, _BRACKET, _DOLLAR = map(ord, ".:/[$")
 # The soft and unbreakable hyphens, Catalan's middle dot, and the joiners of Persian and Indic text.
 _JOINERS = (0xAD, 0x2011, 0xB7, 0x200C, 0x200D)
@@ -70,6 +70,9 @@ def _read_formula(data: Bytes, start: int, end: int) -> tuple[int, int]:
             is_price = at + 1 < end and ord("0") <= data[at + 1] <= ord("9")
             is_tight = data[start + 1] != ord(" ") and data[at - 1] != ord(" ")
             return at + 1 if is_tight and not is_price else 0, digest
+        # Chinese has no spaces to tell by, and TeX is ASCII.
+        if data[at] >= 0xE0:
+            break
         digest = fold(digest, data[at])
     return 0, digest
 
@@ -96,7 +99,9 @@ def read_token(data: Bytes, start: int, end: int) -> tuple[int, int, int, int]:
             elif kind & WORD:
                 joins = bool(kinds & WORD) or last in _APOSTROPHES
             elif not kinds & WORD:
-                joins = point == last == _DOT or (point in _RULES and last in _RULES)
+                joins = point == last == _DOT or (
+                    point in _TABLE_BORDERS and last in _TABLE_BORDERS
+                )
             else:
                 following = decode(data, after)[0] if after < end else ord(" ")
                 is_address |= point == _COLON and following == _SLASH
