@@ -9,6 +9,7 @@ import pyarrow as pa
 import webencodings
 from chardetng_py.detector import EncodingDetector
 
+UTF8_MARKS = re.compile(rb"(?:\xef\xbb\xbf)++")
 UTF16_STARTS = {
     codecs.BOM_UTF16_LE: "utf-16",
     codecs.BOM_UTF16_BE: "utf-16",
@@ -27,15 +28,18 @@ META_BYTES = 1 << 14
 
 # An undecodable byte among ASCII, as "surrogateescape" leaves it.
 STRAY = re.compile("[\udc80-\udcff](?<![^\0-\x7f].)(?![^\0-\x7f])")
+MAX_STRAYS = 200
 MAX_STRAYS_PER_CHARACTER = 8
 NOT_LEAD_BYTES = bytes(range(0xC0))
 WINDOWS_1252 = bytes(range(0x100)).decode("cp1252", "replace")
 
-# From a byte above ASCII to the next that cannot be the second half of a character.
-PHRASE = re.compile(rb"[\x80-\xff][^<>\n]*")
+# Some words from a byte above ASCII on, ending on a byte that is never part of a character.
+PHRASE = re.compile(rb"[\x80-\xff][^\0-\x2f<>]*+(?:[ -/]++[^\0-\x2f<>]*+){0,20}+[\0-\x1f<>]?")
 SAMPLE_BYTES = 1 << 12
-MIN_EVIDENCE = 24
+MIN_EVIDENCE = 10
 """With fewer bytes above ASCII than this, the detector does not overrule a declaration."""
+MIN_VARIETY = 6
+"""With fewer distinct ones, it does not overrule windows-1252, the commonest by far."""
 
 SUPERSETS = {"gbk": "gb18030", "euc-jp": "euc_jis_2004"}
 DOUBLE_BYTE = ("gb18030", "big5hkscs", "cp932", "euc_jis_2004", "cp949")
@@ -65,13 +69,18 @@ def to_utf8(body: bytes, declared: str | None = None) -> bytes:
     """
     if body[:2] in UTF16_STARTS:
         body = _decode(body, UTF16_STARTS[body[:2]]).encode()
-    while body.startswith(codecs.BOM_UTF8):
-        body = body[3:]
+    if marks := UTF8_MARKS.match(body):
+        body = body[marks.end() :]
     if b"\x1b" in body and body.isascii() and JIS_ESCAPE.search(body):
         return _decode(body, "iso2022_jp_ext").encode()
     if _is_utf8(body):
         return body
-    return (_repaired_utf8(body) or _decode(body, _legacy_codec(body, declared))).encode()
+    meta = META_CHARSET.search(body, 0, META_BYTES)
+    labels = [declared, meta[1].decode() if meta else None]
+    named = [codec for label in labels if label and (codec := _codec(label))]
+    if _is_mostly_utf8(body, bool(named)):
+        return _repair_utf8(body)
+    return _decode(body, _legacy_codec(_phrases(body), named)).encode()
 
 
 def _is_utf8(body: bytes) -> bool:
@@ -87,41 +96,47 @@ def _decode(body: bytes, codec: str, errors: str = "replace") -> str:
     return codecs.getincrementaldecoder(codec)(errors).decode(body)
 
 
-def _repaired_utf8(body: bytes) -> str | None:
-    """The text, if `body` is UTF-8 but for a few bytes. A lone one is read as windows-1252."""
-    text = _decode(body, "utf-8", "surrogateescape")
-    valid = text.encode(errors="ignore")
+def _is_mostly_utf8(body: bytes, declares_legacy: bool) -> bool:
+    text, size = codecs.utf_8_decode(body, "ignore", False)
+    valid = text.encode()
     characters = len(valid.translate(None, NOT_LEAD_BYTES))
-    bad_bytes = len(text) - len(valid.decode())
-    if bad_bytes > characters * MAX_STRAYS_PER_CHARACTER:
-        return None
-    text, strays = STRAY.subn(lambda stray: WINDOWS_1252[ord(stray[0]) & 0xFF], text)
+    bad_bytes = size - len(valid)
+    if not characters:
+        return not bad_bytes and not declares_legacy
+    if characters < bad_bytes <= min(MAX_STRAYS, characters * MAX_STRAYS_PER_CHARACTER):
+        bad_bytes -= len(STRAY.findall(body.decode(errors="surrogateescape")))
     # By chance, a double-byte charset has about one UTF-8 character for four bad bytes.
-    if bad_bytes - strays > characters:
-        return None
-    return _decode(text.encode(errors="surrogateescape") + b" ", "utf-8")[:-1]
+    return bad_bytes <= characters
 
 
-def _legacy_codec(body: bytes, header: str | None) -> str:
+def _repair_utf8(body: bytes) -> bytes:
+    """A lone bad byte most likely comes from a windows-1252 template or advertisement."""
+    text = _decode(body, "utf-8", "surrogateescape")
+    text = STRAY.sub(lambda stray: WINDOWS_1252[ord(stray[0]) & 0xFF], text)
+    return text.encode(errors="surrogateescape").decode(errors="replace").encode()
+
+
+def _legacy_codec(phrases: list[bytes], declared: list[str]) -> str:
     """The detector tells scripts apart well, and declarations the charsets of one script."""
-    meta = META_CHARSET.search(body, 0, META_BYTES)
-    labels = [header, meta[1].decode() if meta else None]
-    declared = [codec for label in labels if label and (codec := _codec(label))]
-    phrases = _phrases(body)
     guess = _guess(phrases)
     if guess in declared:
         return guess
-    is_unsure = len(b"".join(phrases).translate(None, ASCII_BYTES)) < MIN_EVIDENCE
+    evidence = b"".join(phrases).translate(None, ASCII_BYTES)
+    is_varied = len(set(evidence)) >= MIN_VARIETY
     for codec in declared:
-        # Servers declare Latin-1 by default, so that says little.
-        is_akin = codec != "cp1252" and any({codec, guess} <= family for family in FAMILIES)
-        if (is_unsure or is_akin) and _readable(phrases, codec):
+        is_akin = any({codec, guess} <= family for family in FAMILIES)
+        # Servers declare Latin-1 by default, so that says less than other declarations.
+        is_likely = not is_varied if codec == "cp1252" else is_akin
+        if (is_likely or len(evidence) < MIN_EVIDENCE) and _readable(phrases, codec):
             return codec
-    return guess
+    # The detector takes a few marks such as » and © for the letters of another charset.
+    is_marks = not is_varied and guess not in DOUBLE_BYTE and all(byte < 0xC0 for byte in evidence)
+    return "cp1252" if is_marks else guess
 
 
 def _codec(label: str) -> str | None:
     """Python's name for the legacy charset that browsers use for a label."""
+    label = label.encode("ascii", "ignore").decode().lower()
     encoding = webencodings.lookup(label) or webencodings.lookup(label.replace("cp", "windows-"))
     if encoding is None or encoding.name.startswith(("utf", "replacement", "x-user", "iso-2022")):
         return None
@@ -132,6 +147,7 @@ def _phrases(body: bytes) -> list[bytes]:
     """A sample of the text that is not ASCII, each piece starting on a whole character."""
     phrases, size, end = [], 0, 0
     for found in PHRASE.finditer(body):
+        # The detector also weighs the letters before an accent.
         phrases.append(body[max(end, found.start() - 12) : found.end()][:SAMPLE_BYTES])
         size, end = size + len(phrases[-1]), found.end()
         if size >= SAMPLE_BYTES:
@@ -152,11 +168,11 @@ def _guess(phrases: list[bytes]) -> str:
 
 def _detect(phrases: list[bytes]) -> str:
     detector = EncodingDetector()
-    detector.feed(b"\n".join(phrases), last=False)
+    detector.feed(b" ".join(phrases), last=False)
     return _codec(detector.guess(tld=None, allow_utf8=False)) or "cp1252"
 
 
 def _readable(phrases: list[bytes], codec: str) -> list[bytes]:
-    """The phrases that `codec` decodes, if those are most of them."""
-    readable = [phrase for phrase in phrases if "\ufffd" not in phrase.decode(codec, "replace")]
-    return readable if len(readable) >= 0.7 * len(phrases) else []
+    """The phrases that `codec` decodes, if they are most of the sample."""
+    readable = [phrase for phrase in phrases if "\ufffd" not in _decode(phrase, codec)]
+    return readable if sum(map(len, readable)) >= 0.6 * sum(map(len, phrases)) else []

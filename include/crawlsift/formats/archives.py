@@ -30,11 +30,18 @@ def _arc_fields(header: re.Match[bytes]) -> Headers:
     )
 
 
+def _is_cut_after(buffer: bytearray, length: int) -> bool:
+    rest = bytes(buffer[length : length + 4])
+    # A length that is two too long, as in August 2018, takes in half of the separator.
+    return rest in (b"", b"\r", b"\r\n", b"\r\n\r") and not (rest and buffer.endswith(b"\r\n\r\n"))
+
+
 WARC = Layout(
     header=re.compile(WARC_HEADER),
     partial_header=re.compile(rb"W|WA|WAR|WARC|WARC/(?:[^\n]|\n(?!\r?\n))*+"),
     after_block=re.compile(rb"\r\n\r\n|[\r\n]*+(?:WARC/\d|\Z)"),
     separator=b"\r\n\r\n",
+    is_cut_after=_is_cut_after,
     fields=lambda header: Headers(header[0]),
 )
 ARC = Layout(
@@ -42,6 +49,7 @@ ARC = Layout(
     partial_header=re.compile(ARC_PARTIAL_HEADER),
     after_block=re.compile(rb"[\r\n]*+(?:%b|\Z)|\n++%b\Z" % (ARC_HEADER, ARC_PARTIAL_HEADER)),
     separator=b"\n",
+    is_cut_after=lambda *_: False,  # Writers differ on whether the last record has a separator.
     fields=_arc_fields,
 )
 

@@ -8,21 +8,19 @@ import re
 import zlib
 from contextlib import suppress
 from functools import partial
-from io import BytesIO
 
 import brotli
 
 from crawlsift.algorithms.charset import is_binary
-from crawlsift.errors import BadPageError, CrawlsiftError
-from crawlsift.formats.compression import codec_of, pieces
+from crawlsift.errors import BadPageError
+from crawlsift.formats.compression import CODECS, DAMAGE
 from crawlsift.formats.records import Headers
-from crawlsift.formats.stream import Stream
 
 CHUNK_HEAD = re.compile(rb"(?:\r?\n)?([0-9A-Fa-f]{1,16})[ \t]*(?:;.*)?\r?\n")
 CHUNK_END = re.compile(rb"\r?\n|\r?\Z")
 PARTIAL_CHUNK_HEAD = re.compile(rb"\s*+[0-9A-Fa-f]*+(?:;.*+)?\s*+")
-NOTHING = re.compile(rb"(?!)")
 MAX_CODINGS = 3
+MAX_MEMBERS = 100
 
 
 def decode_body(body: bytes, headers: Headers, limit: int) -> bytes:
@@ -52,15 +50,21 @@ def _unchunk(body: bytes, _: int) -> bytes:
 
 
 def _unpack(body: bytes, size: int) -> bytes:
-    file = BytesIO(body)
-    if codec_of(file) is None:
+    """gzip or zstd, told by its magic bytes. Anything after the last member is dropped."""
+    codec = next((codec for codec in CODECS if body.startswith(codec.magic)), None)
+    if codec is None:
         return body
-    stream = Stream(pieces(file, NOTHING))
-    try:
-        stream.fill(size)
-    except CrawlsiftError:
-        raise BadPageError("damaged") from None
-    return bytes(stream.buffer)
+    output = b""
+    for _ in range(MAX_MEMBERS):
+        decompressor = codec.decompressor()
+        try:
+            output += decompressor.decompress(body, size - len(output))
+        except DAMAGE:
+            raise BadPageError("damaged") from None
+        body = decompressor.unused_data or b""
+        if len(output) >= size or not body.startswith(codec.magic):
+            return output
+    raise BadPageError("malformed")
 
 
 def _inflate(body: bytes, size: int) -> bytes:

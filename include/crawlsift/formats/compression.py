@@ -1,13 +1,11 @@
 """A file's bytes, decompressed member by member, with its cuts and damage marked."""
 
-import bz2
-import lzma
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 from io import SEEK_END
-from typing import BinaryIO, NamedTuple, Protocol
+from typing import BinaryIO, NamedTuple, Protocol, cast
 
 from backports import zstd
 from isal import igzip_lib
@@ -24,8 +22,8 @@ HELD_BYTES = 1 << 23
 ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 ZSTD_DICTIONARY_FRAME = b"\x5d\x2a\x4d\x18"
 ZSTD_SKIPPABLE_FRAME = re.compile(rb"[\x50-\x5f]\x2a\x4d\x18")
-# lz4 raises RuntimeError, and bz2 OSError.
-DAMAGE = (igzip_lib.IsalError, zstd.ZstdError, lzma.LZMAError, RuntimeError, OSError)
+# isal's stubs mistype its error, and lz4 has none of its own.
+DAMAGE = (cast(type[Exception], igzip_lib.IsalError), zstd.ZstdError, RuntimeError)
 
 
 class Decompressor(Protocol):
@@ -47,8 +45,6 @@ CODECS = (
     Codec(b"\x1f\x8b\x08", partial(igzip_lib.IgzipDecompressor, igzip_lib.DECOMP_GZIP)),
     Codec(ZSTD_MAGIC, zstd.ZstdDecompressor),
     Codec(b"\x04\x22\x4d\x18", LZ4FrameDecompressor),
-    Codec(b"\xfd7zXZ\x00", lzma.LZMADecompressor),
-    Codec(b"BZh9", bz2.BZ2Decompressor),
 )
 
 
@@ -56,24 +52,9 @@ Piece = bytes | int | BadPageError
 """Some bytes, the file offset of a member that starts here, or why bytes are missing here."""
 
 
-def codec_of(file: BinaryIO) -> Codec | None:
-    file.seek(0)
-    head = file.read(8)
-    if head.startswith(ZSTD_DICTIONARY_FRAME):
-        # A .warc.zst file may open with the dictionary of its frames, compressed or not.
-        dictionary = file.read(min(int.from_bytes(head[4:], "little"), HELD_BYTES))
-        with suppress(ValueError, zstd.ZstdError):
-            if dictionary.startswith(ZSTD_MAGIC):
-                dictionary = zstd.ZstdDecompressor().decompress(dictionary, HELD_BYTES)
-            return Codec(ZSTD_MAGIC, partial(zstd.ZstdDecompressor, zstd.ZstdDict(dictionary)))
-    if ZSTD_SKIPPABLE_FRAME.match(head):
-        head = ZSTD_MAGIC
-    return next((codec for codec in CODECS if head.startswith(codec.magic)), None)
-
-
 def pieces(file: BinaryIO, record_start: re.Pattern[bytes]) -> Iterator[Piece]:
     """After damage, goes on from the next member in which `record_start` is found."""
-    codec = codec_of(file)
+    codec = _codec_of(file)
     if codec is None:
         file.seek(0)
         yield from iter(partial(file.read, PIECE_BYTES), b"")
@@ -104,12 +85,27 @@ def pieces(file: BinaryIO, record_start: re.Pattern[bytes]) -> Iterator[Piece]:
             yield from held
 
 
+def _codec_of(file: BinaryIO) -> Codec | None:
+    file.seek(0)
+    head = file.read(8)
+    if head.startswith(ZSTD_DICTIONARY_FRAME):
+        # A .warc.zst file may open with the dictionary of its frames, compressed or not.
+        dictionary = file.read(min(int.from_bytes(head[4:], "little"), HELD_BYTES))
+        with suppress(ValueError, zstd.ZstdError):
+            if dictionary.startswith(ZSTD_MAGIC):
+                dictionary = zstd.ZstdDecompressor().decompress(dictionary, HELD_BYTES)
+            return Codec(ZSTD_MAGIC, partial(zstd.ZstdDecompressor, zstd.ZstdDict(dictionary)))
+    if ZSTD_SKIPPABLE_FRAME.match(head):
+        head = ZSTD_MAGIC
+    return next((codec for codec in CODECS if head.startswith(codec.magic)), None)
+
+
 def _member(file: BinaryIO, start: int, codec: Codec) -> Iterator[bytes]:
     """The output of the member at `start`. Leaves the file at the member's end."""
     file.seek(start)
     data = file.read(READ_BYTES)
     if not (codec.magic.startswith(data[: len(codec.magic)]) or ZSTD_SKIPPABLE_FRAME.match(data)):
-        raise OSError("no member starts here")
+        raise RuntimeError("no member starts here")
     decompressor = codec.decompressor()
     while True:
         yield (output := decompressor.decompress(data, PIECE_BYTES))

@@ -22,6 +22,8 @@ class Layout(NamedTuple):
     after_block: re.Pattern[bytes]
     """What follows a block whose stated length is right."""
     separator: bytes
+    is_cut_after: Callable[[bytearray, int], bool]
+    """Whether the bytes stop inside the separator, given the buffer and the block's length."""
     fields: Callable[[re.Match[bytes]], Headers]
     """A header's fields, under WARC's names."""
 
@@ -77,6 +79,8 @@ def _block(
     length = int(stated) if stated.isdecimal() and len(stated) < 20 else -1
     is_buffered = 0 <= length <= max(keep, CHECKED_BYTES) and stream.fill(length)
     if is_buffered and stream.match(layout.after_block, length):
+        if not has_own_member and layout.is_cut_after(stream.buffer, length):
+            stream.fault = stream.fault or BadPageError(CUT_OFF)
         return stream.take(length, keep), length, True
     start = stream.position
     block = stream.take_until(layout.header, keep)

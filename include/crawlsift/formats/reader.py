@@ -15,13 +15,17 @@ from crawlsift.formats.rows import ROW_START, read_json_lines, read_parquet
 from crawlsift.formats.stream import MATCH_BYTES, Stream
 
 ANY_RECORD = re.compile(rb"WARC/\d|\{\s*\"|\d{14} \S+ \d+\n")
+BUNDLE = re.compile(rb"PK\x03\x04|(?s:.{257})ustar")
 MISTAKES = {
     rb"\s*\Z": "it is empty",
     rb"\s*\[\s*[{\"\]]": "it is a JSON array: write one object on each line, as `jq -c '.[]'` does",
-    rb"PK\x03\x04|(?s:.{257})ustar": "it is a zip or tar archive: unpack it first",
+    BUNDLE.pattern: "it is a zip or tar archive: unpack it first",
+    rb"BZh\d|(?s:...)7zXZ": "it is compressed with bzip2 or xz: use gzip, zstd or LZ4",
     rb"PAR1": "it is a Parquet file inside a compressed one: decompress it first",
     rb"(?i)\s*<(?:!doctype|html|\?xml)": "it is a web page, perhaps from a failed download",
-    rb"(?:[\w \"']*[,;\t])*[\"']?\w+[\"']?\r?\n": "it looks like CSV: save it as JSON Lines or Parquet",
+    rb"(?i)[\w \"']*[,;\t][\w \"',;\t.-]*[\r\n]|\"?text\"?[\r\n]": (
+        "it looks like CSV: save it as JSON Lines or Parquet"
+    ),
 }
 
 
@@ -52,7 +56,7 @@ def _read_stream(file: BinaryIO, max_page_bytes: int) -> Iterator[Record]:
     text = head.decode(encoding, "replace").encode()
     mistakes = (cause for pattern, cause in MISTAKES.items() if re.match(pattern, text))
 
-    if head.lstrip().startswith(b"WARC/"):
+    if head.startswith(b"WARC/") or (WARC.header.search(head) and not BUNDLE.match(head)):
         yield from read_archive(Stream(pieces(file, WARC.header)), WARC, max_page_bytes)
     elif head.startswith(b"filedesc:") or ARC.header.match(head):
         yield from read_archive(Stream(pieces(file, ARC.header)), ARC, max_page_bytes)

@@ -18,7 +18,7 @@ from crawlsift.errors import BadPageError, CrawlsiftError
 from crawlsift.formats.records import CUT_OFF, Record
 from crawlsift.formats.stream import Stream
 
-ROW_START = re.compile(rb'(?m)^(?:\xef\xbb\xbf)?[ \t]*\{\s*["\'}]')
+ROW_START = re.compile(rb'(?m)^(?:\xef\xbb\xbf)?[ \t]*\{\s*(?:["\'}]|\Z)')
 LINE_END = re.compile(rb"\n")
 SURROGATE = re.compile("[\ud800-\udfff]")
 TRIAL_ROWS = 1000
@@ -30,20 +30,23 @@ def read_json_lines(stream: Stream, max_page_bytes: int) -> Iterator[Record]:
     # An escape takes up to six bytes for one, and the other columns need room too.
     rows = _json_rows(stream, 6 * max_page_bytes + (1 << 20))
     names: dict[str, None] = {}
-    has_text, offset = False, -1
+    is_usable, offset = False, -1
     for offset, row in enumerate(rows):
         if isinstance(row, BadPageError):
-            has_text |= row.reason != "malformed" and not names
+            # A row that is cut off or too large to parse may well have a text.
+            is_usable |= row.reason != "malformed" and not names
             yield Record({"offset": offset}, row)
         else:
-            if not has_text:
+            if not is_usable:
                 names |= dict.fromkeys(row)
-                has_text = "text" in _known(row)
+                is_usable = "text" in _known(row)
             yield _record(row, offset, max_page_bytes)
-        if offset == TRIAL_ROWS and not has_text:
+        if offset == TRIAL_ROWS and not is_usable:
             break
-    if offset >= 0 and not has_text:
-        raise _no_text(names) if names else CrawlsiftError("no line of it is a whole JSON object")
+    if offset >= 0 and not is_usable:
+        if names:
+            raise _no_text(names)
+        raise CrawlsiftError("no line of it is valid JSON: write one object on each line")
 
 
 def _json_rows(stream: Stream, limit: int) -> Iterator[dict[str, Any] | BadPageError]:

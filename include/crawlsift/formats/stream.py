@@ -20,6 +20,7 @@ class Stream:
         self.position = 0
         self.fault: BadPageError | None = None
         """What the buffer has run into."""
+        # From position to file offset, for the members that start in the buffer.
         self._members: OrderedDict[int, int] = OrderedDict()
         self._pieces = pieces
 
