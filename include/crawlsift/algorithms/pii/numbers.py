@@ -123,13 +123,7 @@ def _is_no_version(match: Match) -> bool:
 
 
 NUMBERS = (
-    Rule(
-        "id_number",
-        NUMBER,
-        rf"(?=[1-8]) (?<!\d) {RESIDENT_ID} (?!\d)",
-        passes_mod_11,
-        NOT_A_REFERENCE,
-    ),
+    Rule("id_number", NUMBER, rf"(?=[1-8]) (?<!\d) {RESIDENT_ID} (?!\d)", passes_mod_11),
     Rule(
         "card",
         NUMBER,
