@@ -48,13 +48,20 @@ def sample_responses() -> dict[str, list[Response]]:
     )
 
 
+def sample_files() -> dict[str, bytes]:
+    """The content of each `.warc.gz` file, by its name."""
+    return {
+        name: b"".join(_records(name, responses, _START + timedelta(hours=hour)))
+        for hour, (name, responses) in enumerate(sample_responses().items())
+    }
+
+
 def write_sample(folder: Path) -> list[Path]:
     """Files that are already right are not touched, since a newer file would be read again."""
     folder.mkdir(parents=True, exist_ok=True)
     paths = []
-    for hour, (name, responses) in enumerate(sample_responses().items()):
+    for name, content in sample_files().items():
         path = folder / name
-        content = b"".join(_records(name, responses, _START + timedelta(hours=hour)))
         if not path.exists() or path.read_bytes() != content:
             path.write_bytes(content)
         paths.append(path)
