@@ -12,7 +12,7 @@ Turns crawl files into a validated, versioned release: extract, filter, dedup, v
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from datetime import timedelta
 from typing import Any
 
@@ -121,7 +121,7 @@ def commit(done: Sequence[str]) -> str:
 def ingest_crawl() -> None:
     done: Any = discover()
     for name, stages in pipeline.GRAPH.items():
-        with TaskGroup(name) as group:
+        with nullcontext() if name in pipeline.STAGES else TaskGroup(name) as group:
             for stage in stages:
                 tasks = plan.override(task_id=f"plan_{stage.name}")(stage.name, done)
                 done = work.override(task_id=stage.name).expand(assigned=tasks)

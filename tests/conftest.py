@@ -1,17 +1,26 @@
+import json
 import os
+import uuid
 from pathlib import Path
 
+import boto3
 import pytest
 from hypothesis import settings
+
+from processes import background, eventually, free_ports
+from web_server import WebServer
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
+# No test may reach a real account, whatever the shell has set.
+os.environ.pop("AWS_PROFILE", None)
 os.environ |= {
     "AWS_ACCESS_KEY_ID": "testing",
     "AWS_SECRET_ACCESS_KEY": "testing",
     "AWS_DEFAULT_REGION": "us-east-1",
     "AWS_EC2_METADATA_DISABLED": "true",
+    "AWS_ENDPOINT_URL": "http://127.0.0.1:1",
     "HF_HUB_DISABLE_TELEMETRY": "1",
 }
 
@@ -32,3 +41,59 @@ def data():
 def lid_176():
     """fastText's lid.176.ftz."""
     return path_from("CRAWLSIFT_TEST_LID")
+
+
+@pytest.fixture(scope="session")
+def moto_endpoint():
+    from moto.server import ThreadedMotoServer
+
+    server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
+    server.start()
+    yield "http://{}:{}".format(*server.get_host_and_port())
+    server.stop()
+
+
+@pytest.fixture(scope="session")
+def seaweed_endpoint(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("seaweed")
+    keys = {"accessKey": "testing", "secretKey": "testing"}
+    identity = {"name": "tests", "credentials": [keys], "actions": ["Admin"]}
+    (folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
+    services = ("master", "volume", "filer", "s3")
+    names = [f"{service}.port{kind}" for service in services for kind in ("", ".grpc")]
+    ports = dict(zip(names, free_ports(len(names)), strict=True))
+    options = """
+        -dir=. -ip=127.0.0.1 -ip.bind=127.0.0.1 -master.telemetry=false -master.peers=none
+        -master.volumeSizeLimitMB=256 -volume.max=1000 -s3 -s3.port.iceberg=0 -s3.config=s3.json
+        -s3.localSocket=s3.sock -filer.localSocket=filer.sock
+    """.split()  # noqa: SIM905
+    options += [f"-{name}={port}" for name, port in ports.items()]
+    endpoint = f"http://127.0.0.1:{ports['s3.port']}"
+    client = boto3.Session().client("s3", endpoint_url=endpoint)
+    with background(["weed", "server", *options], folder / "log", cwd=folder):
+        eventually(lambda: client.create_bucket(Bucket="ready"), 90)
+        eventually(lambda: client.put_object(Bucket="ready", Key="ready", Body=b"-"), 90)
+        yield endpoint
+
+
+def new_bucket(endpoint, monkeypatch):
+    monkeypatch.setenv("AWS_ENDPOINT_URL", endpoint)
+    name = uuid.uuid4().hex
+    boto3.Session().client("s3").create_bucket(Bucket=name)
+    return f"s3://{name}"
+
+
+@pytest.fixture
+def bucket(moto_endpoint, monkeypatch):
+    return new_bucket(moto_endpoint, monkeypatch)
+
+
+@pytest.fixture
+def seaweed_bucket(seaweed_endpoint, monkeypatch):
+    return new_bucket(seaweed_endpoint, monkeypatch)
+
+
+@pytest.fixture
+def web():
+    with WebServer() as server:
+        yield server

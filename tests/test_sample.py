@@ -1,11 +1,12 @@
 import re
+from io import BytesIO
 from urllib.parse import urlsplit
 
 import pytest
 from fastwarc.warc import ArchiveIterator, WarcRecordType
 
 import crawlsift
-from crawlsift.sample import write_sample
+from crawlsift.sample import sample_files
 from crawlsift.sample.crawl import sample_responses
 
 RESPONSES = [response for listed in sample_responses().values() for response in listed]
@@ -18,36 +19,22 @@ def page_of(url):
 
 @pytest.fixture(scope="module")
 def release(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("sample")
-    paths = write_sample(folder / "crawl")
-    return crawlsift.run(paths, folder / "store", workers=1)
+    return crawlsift.run("sample", tmp_path_factory.mktemp("store"), workers=1)
 
 
 def rows_by_page(batches):
     return {page_of(row["url"]): row for batch in batches for row in batch.to_pylist()}
 
 
-def test_another_reader_finds_every_response(tmp_path):
-    found = []
-    for path in write_sample(tmp_path):
-        with path.open("rb") as file:
-            found += [
-                (record.headers["WARC-Target-URI"], record.reader.read())
-                for record in ArchiveIterator(file, record_types=WarcRecordType.response)
-            ]
+def test_another_reader_finds_every_response():
+    found = [
+        (record.headers["WARC-Target-URI"], record.reader.read())
+        for file in sample_files().values()
+        for record in ArchiveIterator(BytesIO(file), record_types=WarcRecordType.response)
+    ]
     assert found == [(response.url, response.body()) for response in RESPONSES]
     assert all(urlsplit(url).hostname.endswith(".example") for url, _ in found)
     assert any("节气".encode("gbk") in body for _, body in found)
-
-
-def test_writing_again_repairs_a_changed_file_and_touches_no_other(tmp_path):
-    damaged, *others = write_sample(tmp_path)
-    original = damaged.read_bytes()
-    times = [path.stat().st_mtime_ns for path in others]
-    damaged.write_bytes(original[:100])
-    write_sample(tmp_path)
-    assert damaged.read_bytes() == original
-    assert [path.stat().st_mtime_ns for path in others] == times
 
 
 def test_every_page_meets_the_fate_that_is_listed_for_it(release):

@@ -6,12 +6,12 @@ import numpy as np
 import pyarrow as pa
 import pycld2
 import pytest
-import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
 from crawlsift.errors import CrawlsiftError
+from crawlsift.recipe import parse_overrides
 from crawlsift.steps.fasttext_model import load_fasttext
 from crawlsift.steps.language import Language
 
@@ -130,7 +130,7 @@ def test_a_text_is_judged_alike_in_any_batch(texts):
     ],
 )
 def test_keep_takes_the_spellings_that_people_type(typed, kept):
-    assert Language(keep=yaml.safe_load(typed)).keep == kept
+    assert Language(**parse_overrides([f"keep={typed}"])).keep == kept
 
 
 @pytest.mark.parametrize("typed", ["english", "cn", "jp", "en,xx", "und", "../en", True, 7])

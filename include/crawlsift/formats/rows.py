@@ -127,7 +127,10 @@ def _record(row: dict[str, Any], offset: int, limit: int) -> Record:
         if row[name] not in (None, ""):
             with suppress(TypeError, ValueError, OverflowError):
                 columns[column] = CONVERTERS[column](row[name])
-    return Record(columns | {"offset": offset}, _text(text, limit))
+    # A row that names the file it first came from keeps its place there, and not here.
+    if "file_path" not in columns:
+        columns["offset"] = offset
+    return Record(columns, _text(text, limit))
 
 
 def _text(value: object, limit: int) -> str | BadPageError:

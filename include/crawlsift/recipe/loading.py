@@ -134,10 +134,12 @@ def _keys(section: type[Settings]) -> Iterator[str]:
 
 
 def _explain(fault: ErrorDetails) -> str:
+    known = ["extends", *_keys(Recipe)]
     key = ".".join(map(str, fault["loc"]))
     if fault["type"] != "extra_forbidden":
-        return f"{key}: {fault['msg'].removeprefix('Value error, ')} (got {fault['input']!r})"
-    known = ["extends", *_keys(Recipe)]
+        # pydantic adds the place in a list, or the member of a union, to the setting's name.
+        setting = max((k for k in known if f"{key}.".startswith(f"{k}.")), key=len, default=key)
+        return f"{setting}: {fault['msg'].removeprefix('Value error, ')} (got {fault['input']!r})"
     parent, _, leaf = key.rpartition(".")
     siblings = {k.rpartition(".")[2]: k for k in known if k.rpartition(".")[0] == parent}
     misplaced = [k for k in known if k.endswith(f".{leaf}")]

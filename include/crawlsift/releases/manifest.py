@@ -32,7 +32,12 @@ class Check(Stored):
     expectation: str
     """Its type in Great Expectations."""
     description: str
+    observed: int | float | None
     success: bool
+
+    def __str__(self) -> str:
+        found = "" if self.observed is None else f" Found: {self.observed:,.10g}."
+        return f"{self.name} ({self.expectation}): {self.description}{found}"
 
 
 class Validation(Stored):

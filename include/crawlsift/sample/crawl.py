@@ -5,14 +5,13 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 from http import HTTPStatus
 from importlib.resources import files
-from pathlib import Path
 from string import Template
 from typing import Literal
 from urllib.parse import urlsplit
 from uuid import NAMESPACE_URL, uuid5
 
-import yaml
 from pydantic import BaseModel, TypeAdapter
+from ruamel.yaml import YAML
 
 _START = datetime(2024, 6, 15, 12)
 
@@ -44,7 +43,7 @@ class Response(BaseModel, extra="forbid"):
 def sample_responses() -> dict[str, list[Response]]:
     """The responses in each file, by the file's name."""
     return TypeAdapter(dict[str, list[Response]]).validate_python(
-        yaml.safe_load(_read("crawl.yaml"))
+        YAML(typ="safe").load(_read("crawl.yaml"))
     )
 
 
@@ -54,18 +53,6 @@ def sample_files() -> dict[str, bytes]:
         name: b"".join(_records(name, responses, _START + timedelta(hours=hour)))
         for hour, (name, responses) in enumerate(sample_responses().items())
     }
-
-
-def write_sample(folder: Path) -> list[Path]:
-    """Files that are already right are not touched, since a newer file would be read again."""
-    folder.mkdir(parents=True, exist_ok=True)
-    paths = []
-    for name, content in sample_files().items():
-        path = folder / name
-        if not path.exists() or path.read_bytes() != content:
-            path.write_bytes(content)
-        paths.append(path)
-    return paths
 
 
 def _read(name: str) -> str:

@@ -12,11 +12,13 @@ from pathlib import Path
 from crawlsift.algorithms.charset import to_utf8
 from crawlsift.errors import CrawlsiftError
 from crawlsift.recipe.sections import DiscoverSettings
+from crawlsift.sample import sample_files
 from crawlsift.stages.run import Source
 from crawlsift.storage import web
 from crawlsift.storage.failures import attempt
+from crawlsift.storage.files import sha256
 from crawlsift.storage.patterns import ANY_DEPTH, glob
-from crawlsift.storage.sources import local_copy, open_store
+from crawlsift.storage.sources import SAMPLE, local_copy, open_store
 from crawlsift.storage.store import Entry
 
 _CRAWL_ID = re.compile(r"CC-MAIN-\d{4}(-\d\d|-\d{4})?|CC-NEWS-(\d{4})-(\d\d)", re.IGNORECASE)
@@ -28,6 +30,8 @@ _DATA_FILE = re.compile(
     re.IGNORECASE,
 )
 _GZIP_MAGIC = b"\x1f\x8b"
+_UNCHANGING = "part of a crawl"
+_CONCURRENT_LOOKUPS = 8
 _GOLDEN_RATIO = 0.6180339887498949
 
 
@@ -48,16 +52,17 @@ def discover(
         )
     if max_files is not None and max_files < 1:
         raise CrawlsiftError(f"The most files to read must be 1 or more, not {max_files}.")
-    found: dict[str, Source | None] = {}
+    found: dict[str, Source] = {}
     for text in inputs:
-        if not (files := dict(_expand(text, settings, ignore))):
+        if not (sources := list(_expand(text, settings, ignore))):
             raise CrawlsiftError(
                 f"There is no WARC, WET, ARC, JSON Lines or Parquet file at {web.public(text)}."
             )
-        found |= files
-    chosen = spread(sorted(found), max_files)
-    with ThreadPoolExecutor(8) as pool:
-        return list(pool.map(lambda address: found[address] or _stamped(address), chosen))
+        found |= {source.address: source for source in sources}
+    chosen = [found[address] for address in spread(sorted(found), max_files)]
+    with ThreadPoolExecutor(_CONCURRENT_LOOKUPS) as pool:
+        stamps = pool.map(_stamp, [source.address for source in chosen if not source.stamp])
+        return [s if s.stamp else Source(address=s.address, stamp=next(stamps)) for s in chosen]
 
 
 def spread(items: list[str], count: int | None) -> list[str]:
@@ -66,10 +71,11 @@ def spread(items: list[str], count: int | None) -> list[str]:
     return [items[place] for place in sorted(places[:count])]
 
 
-def _expand(
-    text: str, settings: DiscoverSettings, ignore: tuple[str, ...]
-) -> Iterable[tuple[str, Source | None]]:
-    """Addresses, each with its Source if that is known without asking again."""
+def _expand(text: str, settings: DiscoverSettings, ignore: tuple[str, ...]) -> Iterable[Source]:
+    """Stamps that would take a request each are left for the files that end up chosen."""
+    if text == "sample" and not Path(text).exists():
+        files = sample_files()
+        return [Source(address=SAMPLE + name, stamp=sha256(files[name])) for name in files]
     if crawl := crawl_id(text):
         folder = re.sub(r"CC-NEWS-(\d+)-(\d+)", r"CC-NEWS/\1/\2", crawl)
         text = _absolute(f"crawl-data/{folder}/{settings.kind}.paths.gz", settings.base)
@@ -78,11 +84,11 @@ def _expand(
     if _LISTING.search(web.public(address)) and not has_magic(web.public(address)):
         return _listed(address, settings.base)
     if address.startswith(web.SCHEMES) or _entry(address):
-        return [(address, None)]
-    return [(source.address, source) for source in _search(address, ignore)]
+        return [Source(address=address)]
+    return _search(address, ignore)
 
 
-def _listed(listing: str, base: str) -> Iterator[tuple[str, Source | None]]:
+def _listed(listing: str, base: str) -> Iterator[Source]:
     name = web.public(listing)
     with local_copy(listing) as path, attempt(f"read the listing {name}"):
         data = path.read_bytes()
@@ -90,17 +96,17 @@ def _listed(listing: str, base: str) -> Iterator[tuple[str, Source | None]]:
     for line in map(str.strip, text.splitlines()):
         if _CRAWL_KEY.match(line):
             address = _absolute(line, base)
-            yield address, Source(address=address) if "://" in address else None
+            yield Source(address=address, stamp=_UNCHANGING if "://" in address else None)
         elif line and not line.startswith("#"):
-            yield _absolute(line, name.rpartition("/")[0]), None
+            yield Source(address=_absolute(line, name.rpartition("/")[0]))
 
 
 def _search(address: str, ignore: tuple[str, ...]) -> Iterator[Source]:
     """What a pattern matches, and the data files in a folder or in the folders it matches."""
     parts = address.rstrip("/").split("/")
-    fixed = next((at for at, part in enumerate(parts) if has_magic(part)), len(parts))
-    if Path(address).is_dir():
-        fixed = len(parts)
+    # Brackets in the name of a folder that exists are no pattern.
+    magic = (at for at, part in enumerate(parts) if has_magic(part))
+    fixed = next((at for at in magic if not Path("/", *parts[: at + 1]).is_dir()), len(parts))
     root, pattern = open_store("/".join(parts[:fixed]) or "/"), parts[fixed:]
     named = glob(root, pattern, skip=ignore) if pattern else ()
     below = glob(root, [*pattern, ANY_DEPTH], skip=ignore)
@@ -122,10 +128,10 @@ def _entry(address: str) -> Entry | None:
     return open_store(folder or "/").entry(name) if name and folder != "s3:/" else None
 
 
-def _stamped(address: str) -> Source:
+def _stamp(address: str) -> str:
     if address.startswith(web.SCHEMES):
         # If the server cannot say whether the file has changed, earlier work is not reused.
-        return Source(address=address, stamp=web.stamp(address) or uuid.uuid4().hex)
+        return web.stamp(address) or uuid.uuid4().hex
     if entry := _entry(address):
-        return Source(address=address, stamp=entry.stamp)
+        return entry.stamp
     raise CrawlsiftError(f"There is no file at {address}.")

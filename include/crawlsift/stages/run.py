@@ -19,7 +19,7 @@ class Source(Stored):
 
     address: str
     stamp: str | None = None
-    """Changes whenever the content does. A crawl's own files never change, and have none."""
+    """Changes whenever the content does."""
 
 
 class Sources(Stored):

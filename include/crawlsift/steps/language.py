@@ -64,8 +64,7 @@ class Language(Step):
     @classmethod
     def _read_codes(cls, typed: object) -> list[str]:
         entries = typed if isinstance(typed, list | tuple | set) else [typed]
-        # YAML reads Norwegian's `no` as false.
-        spelt = ["no" if entry is False else str(entry) for entry in entries if entry is not None]
+        spelt = [str(entry) for entry in entries if entry is not None]
         names = " ".join(spelt).replace(",", " ").split()
         for name in names:
             if not langcodes.tag_is_valid(name) or _iso_code(name) == UNDETERMINED:

@@ -23,6 +23,10 @@ class S3(Store):
         self.address = address.rstrip("/")
         self._bucket, _, self._prefix = f"{self.address}/".removeprefix(SCHEME).partition("/")
 
+    def __reduce__(self) -> tuple[type["S3"], tuple[str]]:
+        """Another process makes a client of its own."""
+        return S3, (self.address,)
+
     @cached_property
     def _client(self) -> Any:
         import boto3  # A run in a folder never pays for this import.

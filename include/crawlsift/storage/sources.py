@@ -13,10 +13,14 @@ from filelock import FileLock
 from platformdirs import user_cache_path
 
 from crawlsift.errors import CrawlsiftError
+from crawlsift.sample import sample_files
 from crawlsift.storage import s3, web
 from crawlsift.storage.failures import attempt
 from crawlsift.storage.folder import Folder
 from crawlsift.storage.store import Store
+
+SAMPLE = "sample://"
+"""The built-in crawl's files have the same address on every machine."""
 
 
 class ModelFile(NamedTuple):
@@ -72,6 +76,8 @@ def _download(address: str, path: Path) -> Path:
     if address.startswith(s3.SCHEME):
         folder, _, name = address.rpartition("/")
         s3.S3(folder).download(name, path)
+    elif address.startswith(SAMPLE):
+        path.write_bytes(sample_files()[address.removeprefix(SAMPLE)])
     else:
         with attempt(f"download {web.public(address)}"):
             web.download(address, path)

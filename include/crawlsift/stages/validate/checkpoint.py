@@ -49,11 +49,7 @@ class Checkpoint(Stage):
         report = space.save("report", REPORT, page.encode())
         space.save("result", "result.json", validation.model_dump_json().encode())
         if not validation.success:
-            failures = "".join(
-                f"\n  {check.name} ({check.expectation}): {check.description}"
-                for check in validation.checks
-                if not check.success
-            )
+            failures = "".join(f"\n  {check}" for check in validation.checks if not check.success)
             raise CrawlsiftError(
                 f"Validation failed, so nothing was published. Not met:{failures}\n"
                 f"The report is at {space.store.locate(report)}"

@@ -37,9 +37,6 @@ i { font-style: normal; font-weight: bold }
 
 
 def data_docs(result: Any) -> str:
-    for check in result.results:
-        # The renderer fails on NumPy's numbers.
-        check.result = check.to_json_dict()["result"]
     rendered = DefaultJinjaPageView().render(ValidationResultsPageRenderer().render(result))
     page = LexborHTMLParser(rendered)
     for node in reversed(page.css("script, style, img, .collapse, [data-toggle=collapse]")):

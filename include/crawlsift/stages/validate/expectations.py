@@ -3,6 +3,7 @@
 from typing import Any
 
 import great_expectations as gx
+import numpy as np
 import pyarrow as pa
 from great_expectations.data_context.types.base import (
     DataContextConfig,
@@ -44,7 +45,7 @@ def suite(
         ),
         "ids_present": total("missing_ids", 0, "Every row has an id."),
         "unique_ids": total(
-            "repeated_ids", 0, "No two documents share an id. Input rows without one are given one."
+            "repeated_ids", 0, "No id is repeated (leave `id` out of rows to have it made)."
         ),
         "no_empty_text": total("empty_texts", 0, "No text is empty or only white space."),
         "min_length": ExpectColumnMinToBeBetween(
@@ -100,14 +101,18 @@ def run_checkpoint(expected: dict[str, Any], findings: pa.Table) -> tuple[Valida
     )
     outcome = context.checkpoints.add(checkpoint).run({"dataframe": findings.to_pandas()})
     (result,) = outcome.run_results.values()
-    passed = {r.expectation_config.meta["name"] for r in result.results if r.success}
+    for verdict in result.results:
+        # Data Docs cannot render NumPy's numbers.
+        verdict.result = {key: np.array(value).tolist() for key, value in verdict.result.items()}
+    verdicts = {verdict.expectation_config.meta["name"]: verdict for verdict in result.results}
     checks = [
         Check(
             name=name,
             expectation=expectation.expectation_type,
             description=expectation.description,
-            success=name in passed,
+            observed=verdicts[name].result.get("observed_value"),
+            success=verdicts[name].success,
         )
         for name, expectation in expected.items()
     ]
-    return Validation(success=len(passed) == len(expected), checks=checks), data_docs(result)
+    return Validation(success=outcome.success, checks=checks), data_docs(result)

@@ -1,0 +1,133 @@
+"""CPU per page from WARC to release, beside datatrove and beside a bare loop of fast libraries.
+
+python per_page.py DATA LID PEER_PYTHON
+"""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import fasttext
+import numpy as np
+import pyarrow as pa
+from fastwarc.warc import ArchiveIterator, WarcRecordType
+from rensa import RMinHash
+from resiliparse.extract.html2text import extract_plain_text
+from resiliparse.parse.encoding import bytes_to_str
+from tokenizers import Tokenizer
+
+from crawlsift import pipeline
+from crawlsift.recipe import load_recipe
+from crawlsift.storage.sources import open_store
+from measuring import Stopwatch, median_cpu, show
+
+PAGES_IN_A_CRAWL = 3e9
+STAGES = {
+    "read and extract": (["read", "extract"], ["discover", "extract"]),
+    "language, rules, masks": (["language", "rules", "mask"], ["filter"]),
+    "dedup": (["dedup"], ["index", "match", "elect", "cluster"]),
+    "write": (["write"], ["write"]),
+    "validate": ([], ["inspect", "checkpoint"]),
+    "publish": ([], ["copy", "commit"]),
+}
+"""A row of the table: datatrove's steps, and crawlsift's stages."""
+
+
+def run_datatrove(python, pages, lid):
+    with TemporaryDirectory() as scratch:
+        script, result = Path(__file__).with_name("datatrove_fineweb.py"), Path(scratch, "result")
+        subprocess.run([python, script, pages, lid, result], check=True)
+        return json.loads(result.read_text())
+
+
+def run_crawlsift(inputs):
+    """CPU seconds by stage, the pages read and the texts kept, in a new store."""
+    watch = Stopwatch()
+    with TemporaryDirectory() as scratch:
+        store = open_store(scratch)
+        with watch("discover"):
+            done = [pipeline.start(store, [str(inputs)], load_recipe())]
+        for stage in pipeline.STAGES:
+            with watch(stage):
+                done = [pipeline.work(store, task) for task in pipeline.plan(store, stage, done)]
+        with watch("commit"):
+            release = pipeline.publish(store, done)
+        texts = [text for batch in release.documents() for text in batch["text"].to_pylist()]
+        return watch, release.manifest.pages, texts
+
+
+def bare_loop(pages, model):
+    """No rules, masks, matching, ledger, validation or output."""
+    for path in sorted(pages.iterdir()):
+        with path.open("rb") as file:
+            for record in ArchiveIterator(file, record_types=WarcRecordType.response):
+                body = record.reader.read()
+                html = bytes_to_str(body, record.http_charset or "utf-8")
+                text = extract_plain_text(html, main_content=True)
+                model.predict(text.replace("\n", " "))
+                words = text.lower().split()
+                signature = RMinHash(128, 1)
+                signature.update([" ".join(words[at : at + 5]) for at in range(len(words) - 4)])
+                signature.digest()
+
+
+def compare_rules(peer):
+    rules = load_recipe("fineweb").filter.rules
+    texts = peer["english"]
+    batch = pa.record_batch({"text": list(texts.values()), "language": ["en"] * len(texts)})
+    ours, theirs = median_cpu(lambda: rules(batch)), peer["seconds"]["rules"]
+    dropped = np.any([rejection.rows for rejection in rules(batch).rejections], axis=0)
+    agreement = np.mean(np.isin(list(texts), peer["passed"]) != dropped)
+    times = [f"{1e3 * seconds / len(texts):.3f}" for seconds in (theirs, ours)]
+    show(
+        f"FineWeb's four filters, on the same {len(texts):,} English texts",
+        ["datatrove, ms", "crawlsift, ms", "Ratio", "Same decision"],
+        [[*times, f"{theirs / ours:.0f}x", f"{agreement:.1%}"]],
+    )
+
+
+def main(data, lid, peer_python):
+    pages = Path(data, "pages")
+    peer = run_datatrove(peer_python, pages, lid)
+    # Start-up is paid on other pages, so nothing of the timed ones can be remembered.
+    run_crawlsift("sample")
+    ours, count, texts = run_crawlsift(pages)
+    model = fasttext.load_model(lid)
+    loop = median_cpu(lambda: bare_loop(pages, model), runs=1)
+    total, their_total = sum(ours.values()), sum(peer["seconds"].values())
+
+    def row(name, theirs, mine):
+        times = [f"{1e3 * seconds / count:.3f}" if seconds else "" for seconds in (theirs, mine)]
+        return [name, *times, f"{theirs / mine:.1f}x" if theirs else ""]
+
+    rows = [
+        row(name, sum(peer["seconds"][step] for step in steps), sum(map(ours.get, stages)))
+        for name, (steps, stages) in STAGES.items()
+    ]
+    rows += [row("**whole**", their_total, total), row("whole, beside the bare loop", loop, total)]
+    show(f"CPU per page, on {count:,} pages", ["", "Peer, ms", "crawlsift, ms", "Ratio"], rows)
+
+    gpt2 = Tokenizer.from_pretrained("openai-community/gpt2")
+
+    def yields(name, kept, seconds):
+        tokens = sum(map(len, gpt2.encode_batch(kept)))
+        hours = seconds / 3600
+        return [
+            name,
+            f"{len(kept):,}",
+            f"{tokens / hours / 1e6:,.0f}M",
+            f"{hours / count * PAGES_IN_A_CRAWL:,.0f}",
+        ]
+
+    show(
+        "Yield",
+        ["", "Documents kept", "GPT-2 tokens per CPU-hour", "Core-hours for 3 billion such pages"],
+        [yields("datatrove", peer["kept"], their_total), yields("crawlsift", texts, total)],
+    )
+    compare_rules(peer)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

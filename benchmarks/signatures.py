@@ -1,0 +1,58 @@
+"""From text to a MinHash signature of 128 permutations over 5-token shingles.
+
+    python signatures.py DATA
+
+The peers take shingles and not text, so they get the quickest fair way to make them in Python.
+"""
+
+import gzip
+import json
+import re
+import sys
+from pathlib import Path
+
+import datasketch
+import pyarrow as pa
+from rensa import RMinHash
+
+from crawlsift.algorithms.compiled import Texts
+from crawlsift.algorithms.minhash import permutations, signatures
+from measuring import median_cpu, show
+
+TOKENIZERS = {
+    "web-en": str.split,
+    "web-zh": re.compile(r"[\u4e00-\u9fff]|[^\W\u4e00-\u9fff]+").findall,
+}
+
+
+def compare(texts, tokenize):
+    def shingles(text):
+        tokens = tokenize(text.lower())
+        return list(map(" ".join, zip(*(tokens[at:] for at in range(5)), strict=False)))
+
+    def with_rensa():
+        for text in texts:
+            signature = RMinHash(128, 1)
+            signature.update(shingles(text))
+            signature.digest()
+
+    def with_datasketch():
+        datasketch.MinHash.bulk((map(str.encode, shingles(text)) for text in texts), num_perm=128)
+
+    column = Texts.of(pa.array(texts))
+    ours = median_cpu(lambda: signatures(column, 5, permutations(128)))
+    peers = map(median_cpu, (with_rensa, with_datasketch))
+    cells = [f"{1e6 * seconds / len(texts):.0f} ({seconds / ours:.0f}x)" for seconds in peers]
+    return [f"{1e6 * ours / len(texts):.1f}", *cells]
+
+
+def main(data):
+    rows = []
+    for name, tokenize in TOKENIZERS.items():
+        with gzip.open(Path(data, f"text/{name}.jsonl.gz")) as lines:
+            rows.append([name, *compare([json.loads(line)["text"] for line in lines], tokenize)])
+    show("Text to signature, µs", ["Texts", "crawlsift", "rensa", "datasketch"], rows)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

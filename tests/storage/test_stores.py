@@ -1,0 +1,99 @@
+"""What every kind of store promises."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import pyarrow as pa
+import pytest
+
+from crawlsift.errors import CrawlsiftError
+from crawlsift.storage import shuffle
+from crawlsift.storage.files import DamagedFileError, File
+from crawlsift.storage.patterns import glob
+from crawlsift.storage.sources import open_store
+
+
+@pytest.fixture(params=["folder", "moto", pytest.param("seaweedfs", marks=pytest.mark.servers)])
+def store(request, tmp_path):
+    if request.param == "folder":
+        return open_store(tmp_path / "store")
+    fixture = "bucket" if request.param == "moto" else "seaweed_bucket"
+    return open_store(f"{request.getfixturevalue(fixture)}/some/prefix/")
+
+
+def test_files_are_written_read_and_deleted(store):
+    assert store.get("a/b") is None
+    assert store.entry("a/b") is None
+    store.put("a/b", memoryview(b"0123456789"))
+    assert store.get("a/b") == b"0123456789"
+    assert store.get("a/b", range(2, 5)) == b"234"
+    assert store.entry("a/b").size == 10
+    store.delete("a/b")
+    assert store.get("a/b") is None
+
+
+def test_the_stamp_follows_the_content(store):
+    store.put("a", b"one")
+    before = store.entry("a").stamp
+    assert store.entry("a").stamp == before
+    store.put("a", b"two")
+    assert store.entry("a").stamp != before
+
+
+def test_no_concurrent_update_is_lost(store):
+    def append(letter):
+        open_store(store.address).update("log", lambda old: (old or b"") + letter)
+
+    letters = [bytes([letter]) for letter in b"abcdefgh"]
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(append, letters))
+    assert sorted(store.get("log")) == sorted(b"abcdefgh")
+
+
+@pytest.mark.parametrize(
+    ("pattern", "expected"),
+    [
+        ("*.gz", ["a.gz"]),
+        ("*/*.gz", ["x/b.gz", "xy/e.gz"]),
+        ("**/*.gz", ["a.gz", "x/b.gz", "x/y/c.gz", "xy/e.gz"]),
+        ("x/**", ["x/b.gz", "x/d.txt", "x/y/c.gz"]),
+        ("x/.*", ["x/.hidden.gz"]),
+        ("nothing/*", []),
+    ],
+)
+def test_patterns_match_as_in_a_shell(store, pattern, expected):
+    for key in ("a.gz", "x/b.gz", "x/y/c.gz", "x/d.txt", "xy/e.gz", "x/.hidden.gz"):
+        store.put(key, b"-")
+    assert sorted(entry.key for entry in glob(store, pattern.split("/"))) == expected
+
+
+def test_a_changed_file_is_never_read(store):
+    file = File.write(store, "a", b"right")
+    store.put("a", b"wrong")
+    with pytest.raises(DamagedFileError, match="does not match its checksum"):
+        file.read(store)
+
+
+def test_a_shuffle_file_is_an_arrow_stream_read_by_partition(store):
+    partitions = [
+        pa.record_batch({"n": pa.array(values, pa.int64())}) for values in ([1, 2], [], [3])
+    ]
+    schema = partitions[0].schema
+    data, spans = shuffle.pack(schema, partitions)
+    store.put("rows", data)
+    assert pa.ipc.open_stream(data).read_all()["n"].to_pylist() == [1, 2, 3]
+    slices = [shuffle.Slice("rows", spans[partition]) for partition in (2, 0)]
+    assert shuffle.gather(store, slices, schema)["n"].to_pylist() == [3, 1, 2]
+    data[-1] ^= 1
+    store.put("rows", data)
+    with pytest.raises(DamagedFileError):
+        shuffle.gather(store, slices, schema)
+
+
+def test_a_missing_bucket_is_an_error_and_not_an_empty_store(bucket):
+    with pytest.raises(CrawlsiftError, match="NoSuchBucket"):
+        open_store(f"{bucket}-missing").get("a")
+
+
+def test_other_schemes_are_not_taken_for_folders():
+    with pytest.raises(CrawlsiftError, match="neither a folder nor an s3://"):
+        open_store("gs://bucket/store")

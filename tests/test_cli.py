@@ -1,0 +1,67 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import crawlsift
+from corpus import prose, run, write_rows
+
+
+def command(*arguments):
+    return subprocess.run(
+        [sys.executable, "-m", "crawlsift", *map(str, arguments)], capture_output=True, text=True
+    )
+
+
+@pytest.fixture
+def rows(tmp_path):
+    return write_rows(tmp_path / "in.jsonl", [prose(1), prose(1), "中文\u2028文本"])
+
+
+def test_run_then_list_cat_and_verify(rows, tmp_path):
+    store = tmp_path / "store"
+    ran = command("run", rows, "--store", store, "--recipe", "dedup", "--set", "dedup.minhash=off")
+    release = crawlsift.open_release(store)
+    assert (ran.returncode, ran.stderr) == (0, "")
+    assert ["exact_duplicate", "1"] in [line.split() for line in ran.stdout.splitlines()]
+    assert release.location in ran.stdout
+    assert release.location in command("list", store).stdout
+    printed = command("cat", store).stdout.split("\n")[:-1]
+    assert [json.loads(line)["text"] for line in printed] == [prose(1), "中文\u2028文本"]
+    assert json.loads(command("cat", store, "--rejected").stdout)["reason"] == "exact_duplicate"
+    assert command("verify", store).returncode == 0
+
+
+def test_verify_names_every_changed_missing_and_stray_file(rows, tmp_path):
+    folder = Path(run(rows, tmp_path / "store").location)
+    (folder / "README.md").write_text("Changed.")
+    (folder / "data/und/part-00000.parquet").rename(folder / "data/und/stray.parquet")
+    verified = command("verify", tmp_path / "store")
+    assert verified.returncode == 1
+    assert "README.md does not match its checksum" in verified.stderr
+    assert "part-00000.parquet is missing" in verified.stderr
+    assert "stray.parquet is not in the manifest" in verified.stderr
+
+
+def test_without_a_name_a_reader_takes_main_or_the_only_release(rows, tmp_path):
+    store = tmp_path / "store"
+    run(rows, store, name="one")
+    assert crawlsift.open_release(store).name == "one"
+    run(rows, store, name="two")
+    assert "Name one of: one, two" in command("cat", store).stderr
+    run(rows, store)
+    assert crawlsift.open_release(store).name == "main"
+
+
+def test_a_failure_is_one_line_and_no_traceback(tmp_path):
+    failed = command("run", tmp_path / "missing.warc.gz", "--store", tmp_path / "store")
+    assert failed.returncode == 1
+    assert failed.stderr.startswith("Error: There is no WARC")
+    assert failed.stderr.count("\n") == 1
+
+
+def test_help_loads_nothing_heavy():
+    script = "import sys, crawlsift.cli; print({'pyarrow', 'numba', 'pydantic'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"

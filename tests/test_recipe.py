@@ -1,0 +1,99 @@
+import pytest
+
+from crawlsift.errors import CrawlsiftError
+from crawlsift.recipe import Recipe, built_in_recipes, load_recipe, parse_overrides
+
+
+def overridden(*assignments, recipe="default"):
+    return load_recipe(recipe, parse_overrides(assignments))
+
+
+def from_text(tmp_path, text, encoding="utf-8"):
+    path = tmp_path / "recipe.yaml"
+    path.write_bytes(text.encode(encoding))
+    return load_recipe(path)
+
+
+def test_the_built_in_recipes_do_what_their_names_say():
+    assert built_in_recipes() == ["dedup", "default", "extract", "fineweb"]
+    assert load_recipe() == Recipe()
+    assert not load_recipe("extract").filter.steps()
+    assert not load_recipe("extract").dedup
+    assert not load_recipe("dedup").filter.steps()
+    assert load_recipe("dedup").dedup.minhash.threshold == 0.8
+    assert load_recipe("fineweb").extract.extractor.name == "trafilatura"
+
+
+@pytest.mark.parametrize("name", built_in_recipes())
+def test_a_manifests_recipe_can_be_run_again(name, tmp_path):
+    recipe = load_recipe(name)
+    assert from_text(tmp_path, recipe.model_dump_json()) == recipe
+
+
+def test_an_override_changes_one_setting_and_keeps_its_neighbours():
+    recipe = overridden("filter.language.keep=en,zh", recipe="fineweb")
+    assert recipe.filter.language.keep == ("en", "zh")
+    assert recipe.filter.language.model == load_recipe("fineweb").filter.language.model
+
+
+def test_steps_and_rules_are_turned_off_and_on():
+    assert overridden("filter.pii=off").filter.pii is None
+    assert overridden("filter.pii=on", recipe="extract").filter.pii == Recipe().filter.pii
+    for word in ("off", "false", "null"):
+        assert (
+            overridden(f"filter.rules.gopher.max_words={word}").filter.rules.gopher.max_words
+            is None
+        )
+
+
+def test_an_extractor_is_chosen_by_its_name_alone():
+    assert overridden("extract.extractor=trafilatura").extract.extractor.name == "trafilatura"
+
+
+def test_an_empty_heading_does_not_turn_masking_off(tmp_path):
+    assert from_text(tmp_path, "filter:\n  pii:\n    # kinds: [email]\n") == Recipe()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_file_reads_the_same_however_it_was_saved(tmp_path, encoding):
+    text = "# 中文\r\nExtends: dedup\r\nDedup:\r\n  MinHash: {threshold: 0.9}\r\n"
+    expected = overridden("dedup.minhash.threshold=0.9", recipe="dedup")
+    assert from_text(tmp_path, text, encoding) == expected
+
+
+@pytest.mark.parametrize(
+    ("assignment", "message"),
+    [
+        ("dedup.minhash.treshold=0.9", "Did you mean 'dedup.minhash.threshold'"),
+        ("dedup.threshold=0.9", "Did you mean 'dedup.minhash.threshold'"),
+        ("fliter.pii=off", "Did you mean 'filter'"),
+        ("dedup.zzz=1", "Its section has minhash"),
+        ("dedup.minhash.threshold=80", "dedup.minhash.threshold: .* less than or equal to 1"),
+        (
+            "filter.rules.gopher.min_lettered_tokens=2",
+            "valid: filter.rules.gopher.min_lettered_tokens: ",
+        ),
+        ("dedup.minhash.bands=200", "more bands than permutations"),
+        ("extract.extractor=boilerpipe", "'trafilatura'"),
+        ("dedup.minhash.threshold", "write KEY=VALUE"),
+        ("filter.language.keep=[en", "not valid YAML"),
+    ],
+)
+def test_a_mistaken_override_is_explained(assignment, message):
+    with pytest.raises(CrawlsiftError, match=message):
+        overridden(assignment)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("dedup: off\ndedup: on\n", "line 2.*duplicate key"),
+        ("filter:\n\tpii: off\n", "not valid YAML on line 2"),
+        ("- dedup\n", "should be a mapping"),
+        ("extends: recipe.yaml\n", "extends itself"),
+        ("extends: defualt\n", "no recipe 'defualt'.*dedup, default"),
+    ],
+)
+def test_a_mistaken_file_is_explained(tmp_path, text, message):
+    with pytest.raises(CrawlsiftError, match=message):
+        from_text(tmp_path, text)
