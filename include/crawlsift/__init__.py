@@ -9,12 +9,16 @@ if TYPE_CHECKING:
     from crawlsift.releases.release import list_releases as list_releases
     from crawlsift.releases.release import open_release as open_release
     from crawlsift.runners.local import run as run
+    from crawlsift.steps.step import Outcome as Outcome
+    from crawlsift.steps.step import Rejection as Rejection
     from crawlsift.text import extract_text as extract_text
     from crawlsift.text import mask_pii as mask_pii
 
 # Loaded on first use, so that `crawlsift --help` does not wait for Arrow and Numba.
 _MODULES = {
     "CrawlsiftError": "errors",
+    "Outcome": "steps.step",
+    "Rejection": "steps.step",
     "Release": "releases.release",
     "extract_text": "text",
     "list_releases": "releases.release",

@@ -1,0 +1,1 @@
+"""Quality classifiers of our own: how they read text, and how they are trained."""

@@ -1,0 +1,123 @@
+"""Score documents with a fastText model, for quality or for toxicity."""
+
+from importlib.metadata import version
+from statistics import fmean
+from typing import ClassVar
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+from pydantic import Field, field_validator
+
+from crawlsift.classifiers.labels import GOOD, trained_languages
+from crawlsift.classifiers.passages import passages
+from crawlsift.documents import UNDETERMINED
+from crawlsift.errors import CrawlsiftError
+from crawlsift.settings import Share
+from crawlsift.steps.fasttext_model import LABEL_PREFIX, FastTextModel, load_fasttext
+from crawlsift.steps.language import Language
+from crawlsift.steps.step import Outcome, Rejection, Step
+from crawlsift.storage import web
+from crawlsift.storage.sources import model_file
+
+_MOST_PASSAGES = 10
+_ALL = "all"
+
+
+class _Classifier(Step):
+    subject: ClassVar[str]
+
+    model: str = Field(min_length=1)
+    """A fastText classifier: a path, or an s3:// or https:// address."""
+    label: str
+    languages: tuple[str, ...] = ()
+    """The languages to score, or `all`. Documents in any other get no score, and are kept.
+    By default those that `train-classifier` fitted the model to, and English for other models."""
+
+    @field_validator("label", mode="before")
+    @classmethod
+    def _read_label(cls, typed: object) -> str:
+        return str(typed).removeprefix(LABEL_PREFIX)
+
+    @field_validator("languages", mode="before")
+    @classmethod
+    def _read_languages(cls, typed: object) -> tuple[str, ...]:
+        everything = typed in (_ALL, [_ALL], (_ALL,))
+        return (_ALL,) if everything else Language.model_validate({"keep": typed}).keep
+
+    def models(self) -> dict[str, str]:
+        digest = {self.subject: model_file(self.model).sha256}
+        is_ours = trained_languages(self._load().labels)
+        return digest | ({"opencc": version("opencc")} if is_ours else {})
+
+    def _load(self) -> FastTextModel:
+        model = load_fasttext(self.model)
+        if self.label not in model.labels:
+            raise CrawlsiftError(
+                f"{web.public(self.model)} has no label '{self.label}'. "
+                f"Set filter.{self.subject}.label to one of: {', '.join(sorted(model.labels))}."
+            )
+        return model
+
+    def _scores(self, documents: pa.RecordBatch) -> NDArray[np.float64]:
+        """NaN, which is on neither side of any limit, where the model cannot judge."""
+        model = self._load()
+        trained = trained_languages(model.labels)
+        languages = self.languages or trained or ("en",)
+        judged = np.isin(languages_of(documents), [*languages, UNDETERMINED]) | (_ALL in languages)
+        texts = documents["text"].filter(judged).fill_null("")
+        # DCLM's preparation. fastText alone would not take U+2028, say, for the end of a word.
+        whole = ([" ".join(text.strip().splitlines())] for text in map(str, texts))
+        scores = np.full(len(documents), np.nan)
+        scores[judged] = [
+            fmean([model.predict(piece).get(self.label, 0) for piece in pieces] or [0])
+            for pieces in (passages(texts, _MOST_PASSAGES) if trained else whole)
+        ]
+        return scores
+
+    def _outcome(self, scores: NDArray[np.float64], rejections: list[Rejection]) -> Outcome:
+        unscored = np.isnan(scores)
+        column = {f"{self.subject}_score": pa.array(scores, mask=unscored)}
+        return Outcome(column, rejections, {f"{self.subject}_unscored": unscored})
+
+
+class Quality(_Classifier):
+    """Sets `quality_score`."""
+
+    subject = "quality"
+
+    label: str = GOOD
+    """The model's label for good text, whose probability is the score."""
+    min_score: Share | None = None
+    """The lowest score kept."""
+    top_share: Share | None = None
+    """Keep only this share of each language's scored documents, the best, over the whole run."""
+
+    def __call__(self, documents: pa.RecordBatch) -> Outcome:
+        scores, limit = self._scores(documents), self.min_score or 0
+        return self._outcome(
+            scores, [Rejection("quality_low_score", scores < limit, scores, limit)]
+        )
+
+
+class Toxicity(_Classifier):
+    """Sets `toxicity_score`."""
+
+    subject = "toxicity"
+
+    label: str = "toxic"
+    """The model's label for toxic text, whose probability is the score."""
+    max_score: Share = 0.5
+    """The highest score kept. 1 keeps everything, and only writes the column."""
+
+    def __call__(self, documents: pa.RecordBatch) -> Outcome:
+        scores, limit = self._scores(documents), self.max_score
+        return self._outcome(scores, [Rejection("toxic", scores > limit, scores, limit)])
+
+
+def languages_of(documents: pa.RecordBatch) -> NDArray[np.str_]:
+    """The `language` column, identified now for the rows that have none."""
+    languages = np.array(documents["language"], object)
+    missing = np.array(documents["language"].is_null())
+    languages[missing] = Language()(documents.filter(missing)).columns["language"].to_pylist()
+    return languages.astype(str)
