@@ -17,6 +17,7 @@ from rensa import RMinHash
 
 from crawlsift.algorithms.compiled import Texts
 from crawlsift.algorithms.minhash import permutations, signatures
+from crawlsift.algorithms.shingles import WORDS
 from measuring import median_cpu, show
 
 TOKENIZERS = {
@@ -40,7 +41,7 @@ def compare(texts, tokenize):
         datasketch.MinHash.bulk((map(str.encode, shingles(text)) for text in texts), num_perm=128)
 
     column = Texts.of(pa.array(texts))
-    ours = median_cpu(lambda: signatures(column, 5, permutations(128)))
+    ours = median_cpu(lambda: signatures(column, WORDS, 5, permutations(128)))
     peers = map(median_cpu, (with_rensa, with_datasketch))
     cells = [f"{1e6 * seconds / len(texts):.0f} ({seconds / ours:.0f}x)" for seconds in peers]
     return [f"{1e6 * ours / len(texts):.1f}", *cells]

@@ -146,7 +146,7 @@ def test_a_damaged_work_file_is_noticed_and_rebuilt(inputs, store):
     run(inputs, store, "extract")
     file = next(store.glob("work/filter/*/documents.parquet"))
     file.write_bytes(file.read_bytes()[::-1])
-    with pytest.raises(CrawlsiftError, match="does not match its checksum. Start the run again"):
+    with pytest.raises(CrawlsiftError, match=r"match its checksum\. Start the run again"):
         run(inputs, store)
     assert run(inputs, store).manifest.documents == 13
 

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from corpus import edited, jaccard, prose, shingles
 from crawlsift.algorithms.bands import band_keys, bands_for, similar_pairs, sketches
 from crawlsift.algorithms.compiled import Texts
-from crawlsift.algorithms.minhash import permutations, shingle_hashes, signatures
+from crawlsift.algorithms.minhash import permutations, signatures
+from crawlsift.algorithms.shingles import WORDS, shingle_hashes
 
 WORDY = st.text("ab É1中文,. \n", max_size=80)
 
@@ -18,7 +19,7 @@ def hashes(text, width=5):
 
 
 def signed(texts, count=128):
-    return signatures(Texts.of(pa.array(texts, pa.string())), 5, permutations(count))
+    return signatures(Texts.of(pa.array(texts, pa.string())), WORDS, 5, permutations(count))
 
 
 @given(st.lists(WORDY | st.text(), max_size=4), st.sampled_from([16, 112, 128]))
@@ -26,7 +27,7 @@ def test_signatures_equal_datasketchs(texts, count):
     found, has_one = signed(texts, count)
     for text, signature, has in zip(texts, found, has_one, strict=True):
         oracle = MinHash(num_perm=count, hashfunc=int)
-        oracle.update_batch(hashes(text).tolist())
+        oracle.update_batch((hashes(text) >> 32).tolist())
         assert signature.tolist() == oracle.hashvalues.tolist()
         assert has == (not oracle.is_empty())
 

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crawlsift.algorithms.compiled import inline, kernel
-from crawlsift.algorithms.minhash import STIR, Words32, Words64
+from crawlsift.algorithms.minhash import Words32
+from crawlsift.algorithms.shingles import STIR, Words64
 
 Numbers = NDArray[np.int64]
 

@@ -5,16 +5,11 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from crawlsift.algorithms.characters import DIGIT, LETTER, UNSPACED, decode, kind_of, lower
-from crawlsift.algorithms.compiled import Bytes, Texts, inline, kernel
+from crawlsift.algorithms.compiled import Texts, inline, kernel
+from crawlsift.algorithms.shingles import HALF, runs_of, tokenize
 
 Words32 = NDArray[np.uint32]
-Words64 = NDArray[np.uint64]
 
-# The odd number nearest 2^64 over the golden ratio: multiplying by it stirs every bit upwards.
-STIR = np.uint64(0x9E3779B97F4A7C15)
-_SHINGLE_BASE = np.uint64(0xD6E8FEB86659FD93)
-_HALF = np.uint64(32)
 _LARGEST = np.uint32(0xFFFFFFFF)
 
 
@@ -28,53 +23,24 @@ def permutations(count: int) -> Words32:
 
 @kernel
 def signatures(
-    texts: Texts, width: int, permutations: Words32
+    texts: Texts, unit: int, width: int, permutations: Words32
 ) -> tuple[Words32, NDArray[np.bool_]]:
-    """Each text's signature, and whether it has one: a text shorter than a shingle has none."""
+    """Each text's signature, and whether it has one: a text shorter than a shingle has none.
+
+    A shingle's hash is the high half of the one that `shingles` gives it.
+    """
     count = len(texts.bounds) - 1
     result = np.empty((count, permutations.shape[1]), np.uint32)
     signed = np.empty(count, np.bool_)
     for row in range(count):
-        hashes = shingle_hashes(texts.data[texts.bounds[row] : texts.bounds[row + 1]], width)
+        text = texts.data[texts.bounds[row] : texts.bounds[row + 1]]
+        shingles = runs_of(tokenize(text, unit).hashes, width)
+        hashes = np.empty(len(shingles), np.uint32)
+        for at in range(len(shingles)):
+            hashes[at] = shingles[at] >> HALF
         signed[row] = len(hashes) > 0
         _minima(hashes, permutations, result[row])
     return result, signed
-
-
-@kernel
-def shingle_hashes(text: Bytes, width: int) -> Words32:
-    """A hash for every run of `width` tokens."""
-    tokens = np.empty(len(text) // 2 + 2, np.uint64)
-    count = max(_hash_tokens(text, tokens) - width + 1, 0)
-    shingles = np.zeros(count, np.uint64)
-    for place in range(width):
-        shifted = tokens[place:]
-        for at in range(count):
-            shingles[at] = (shingles[at] + shifted[at]) * _SHINGLE_BASE
-    hashes = np.empty(count, np.uint32)
-    for at in range(count):
-        hashes[at] = shingles[at] >> _HALF
-    return hashes
-
-
-@inline
-def _hash_tokens(text: Bytes, tokens: Words64) -> int:
-    """A token is a lower-cased run of letters and digits, or one letter of an unspaced script."""
-    count = at = 0
-    word = np.uint64(0)
-    while at < len(text):
-        point, at = decode(text, at)
-        kind = kind_of(point)
-        in_word = kind & (LETTER | DIGIT) != 0 and not kind & UNSPACED
-        # Word ends are unpredictable, so this writes always and only sometimes moves on.
-        tokens[np.uint64(count)] = word ^ word >> _HALF
-        count += (word != 0) & (not in_word)
-        word = (word ^ np.uint64(lower(point))) * STIR if in_word else np.uint64(0)
-        if kind & UNSPACED:
-            tokens[np.uint64(count)] = np.uint64(point) * STIR
-            count += 1
-    tokens[np.uint64(count)] = word ^ word >> _HALF
-    return count + int(word != 0)
 
 
 @inline

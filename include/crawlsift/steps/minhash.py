@@ -1,10 +1,11 @@
 """The settings of near-duplicate detection."""
 
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
 from crawlsift.algorithms.bands import NIBBLES_PER_WORD, bands_for
+from crawlsift.algorithms.shingles import CHARACTERS, WORDS
 from crawlsift.settings import Settings
 
 
@@ -16,7 +17,13 @@ class MinHash(Settings):
     bands: int | None = Field(None, gt=0)
     """How many bands a signature is cut into. By default it follows from the threshold."""
     shingle: int = Field(5, gt=0, le=100)
-    """Tokens in a shingle. Each Han, kana or Thai character is a token."""
+    """Tokens in a shingle."""
+    unit: Literal["word", "character"] = "word"
+    """What a token is. Each Han, kana or Thai character counts as a word."""
+
+    @property
+    def token_kinds(self) -> int:
+        return WORDS if self.unit == "word" else CHARACTERS
 
     @property
     def band_count(self) -> int:

@@ -62,7 +62,9 @@ def _digests(batch: pa.RecordBatch, first: int) -> pa.RecordBatch:
 
 def _signed(texts: pa.StringArray, digests: pa.RecordBatch, minhash: MinHash) -> pa.RecordBatch:
     """The digests of the texts that have a signature, each with its sketch and its bands' keys."""
-    found, signed = signatures(Texts.of(texts), minhash.shingle, permutations(minhash.permutations))
+    found, signed = signatures(
+        Texts.of(texts), minhash.token_kinds, minhash.shingle, permutations(minhash.permutations)
+    )
     matrices = {"sketch": sketches(found), "keys": band_keys(found, minhash.band_count)}
     for name, matrix in matrices.items():
         column = pa.FixedSizeListArray.from_arrays(matrix.ravel(), matrix.shape[1])
