@@ -4,17 +4,15 @@ import hashlib
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from filelock import FileLock
-from platformdirs import user_cache_path
-
 from crawlsift.errors import CrawlsiftError
 from crawlsift.sample import sample_files
 from crawlsift.storage import s3, web
+from crawlsift.storage.cache import cached
 from crawlsift.storage.failures import attempt
 from crawlsift.storage.folder import Folder
 from crawlsift.storage.store import Store
@@ -51,9 +49,16 @@ def local_copy(address: str) -> Iterator[Path]:
         yield _download(address, Path(scratch, "input"))
 
 
+def kept_copy(address: str, stamp: str = "") -> Path:
+    """A file on this machine's disk. A remote one is downloaded once for each stamp."""
+    if "://" not in address:
+        return Path(address).expanduser()
+    return cached("downloads", address + stamp, partial(_download, address))
+
+
 def model_file(address: str) -> ModelFile:
     """A model on this machine's disk. A remote one is downloaded once, to the user's cache."""
-    path = _cached(address) if "://" in address else Path(address).expanduser()
+    path = kept_copy(address)
     with attempt(f"read the model {web.public(address)}"):
         return ModelFile(path, _sha256(path, path.stat().st_ctime_ns))
 
@@ -62,14 +67,6 @@ def model_file(address: str) -> ModelFile:
 def _sha256(path: Path, _changed: int) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def _cached(address: str) -> Path:
-    path = user_cache_path("crawlsift") / "models" / hashlib.sha256(address.encode()).hexdigest()
-    with attempt(f"write {path}"), FileLock(path.with_suffix(".lock")):
-        if not path.exists():
-            _download(address, path.with_suffix(".draft")).replace(path)
-    return path
 
 
 def _download(address: str, path: Path) -> Path:
