@@ -1,0 +1,38 @@
+"""From a page to its main text."""
+
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crawlsift.algorithms.main_text import MODEL
+from crawlsift.algorithms.main_text.features import describe
+from crawlsift.algorithms.main_text.layout import lay_out
+from crawlsift.algorithms.main_text.network import Weights, score
+from crawlsift.algorithms.main_text.parser import Document
+from crawlsift.algorithms.main_text.selection import select
+from crawlsift.algorithms.main_text.tokens import TOKEN_IDS
+
+
+def main_text(document: Document, weights: Weights) -> str:
+    layout = lay_out(document)
+    if not len(layout.text):
+        return ""
+    page = describe(document, layout)
+    return select(layout, score(page, weights), page.lengths).tobytes().decode()
+
+
+def weights_of(arrays: Mapping[str, NDArray[Any]]) -> Weights:
+    """`vocabulary` lists the tokens that have embeddings, from row 1 on."""
+    rows = np.zeros(TOKEN_IDS, np.uint16)
+    rows[arrays["vocabulary"]] = np.arange(1, len(arrays["vocabulary"]) + 1)
+    layers = (np.array(arrays[name], np.float32, order="C") for name in Weights._fields[1:])
+    return Weights(rows, *layers)
+
+
+@cache
+def shipped_weights() -> Weights:
+    with np.load(MODEL) as arrays:
+        return weights_of(arrays)

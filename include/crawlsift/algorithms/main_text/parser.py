@@ -1,0 +1,151 @@
+"""HTML5 parsing that gives up on a page as soon as it costs too much.
+
+The standard's algorithm is quadratic in depth, in attributes and in unclosed formatting tags, and
+can copy one element without end. So every token passes a meter on its way to the tree builder.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import types
+
+from crawlsift.algorithms.compiled import Bytes, inline, kernel
+from crawlsift.algorithms.main_text import lexbor as lx
+from crawlsift.algorithms.main_text.lexbor import fields
+from crawlsift.errors import BadPageError
+
+
+class Limits(NamedTuple):
+    depth: int
+    """Elements open at once."""
+    nodes: int
+    """Tags, attributes and runs of text, with the copies that the parser makes of them."""
+    steps: int
+    """An upper estimate of the comparisons that the parser makes."""
+    text_bytes: int
+    """Memory for text and attribute values, copies included."""
+
+
+class Document(NamedTuple):
+    address: int
+    nodes: int
+    html_bytes: int
+
+
+_REASONS = ("too_deep", "too_many_nodes", "too_tangled", "too_much_text")
+# The meter is an array: what is spent of each limit, then the limits, then running totals.
+_DEPTH, _NODES, _STEPS, _TEXT_BYTES = range(4)
+_LIMITS = len(_REASONS)
+_TOKENS, _ALLOCATED, _LAST_CHUNK, _METER_SIZE = range(2 * _LIMITS, 2 * _LIMITS + 4)
+
+_CHUNK_BYTES = 4096
+_ARENA_BYTES = 1 << 20
+_WITHOUT_EVENTS = 1
+_OPTION = lx.TAGS["option"]
+
+
+@contextmanager
+def parse(html: bytes, limits: Limits) -> Iterator[Document]:
+    """The tree of a page in valid UTF-8, alive until the block ends."""
+    meter = np.zeros(_METER_SIZE, np.int64)
+    meter[_LIMITS : 2 * _LIMITS] = limits
+    address, failed = _parse(np.frombuffer(html, np.uint8), meter, _callback_address())
+    try:
+        if failed:
+            for reason, spent, limit in zip(_REASONS, meter.tolist(), limits, strict=False):
+                if spent > limit:
+                    raise BadPageError(reason, spent, limit)
+            raise BadPageError("unparsable")
+        yield Document(address, int(meter[_NODES]), len(html))
+    finally:
+        _destroy(address)
+
+
+@cache
+def _callback_address() -> int:
+    signature = (types.intp,) * 3
+    dispatcher: Any = _on_token
+    dispatcher.compile(signature)
+    return int(types.CompileResultWAP(dispatcher.overloads[signature]).address)
+
+
+@inline
+def _count_attributes(token: int) -> int:
+    count, attribute = 0, fields(token)[lx.TOKEN_ATTRIBUTE]
+    while attribute:
+        count, attribute = count + 1, fields(attribute)[lx.TOKEN_ATTRIBUTE_NEXT]
+    return count
+
+
+@inline
+def _count_names(table: int) -> int:
+    return int(fields(fields(table)[lx.HASH_POOL])[lx.POOL_ALLOCATED])
+
+
+@inline
+def _is_overspent(meter: Any) -> bool:
+    overspent = False
+    for limit in range(_LIMITS):
+        overspent |= meter[limit] > meter[_LIMITS + limit]
+    return overspent
+
+
+@kernel
+def _on_token(tokenizer: int, token: int, meter_address: int) -> int:
+    """Build the token into the tree and charge for it. Returning no token stops the parser."""
+    meter = fields(meter_address)
+    tree = fields(tokenizer)[lx.TOKENIZER_TREE]
+    document = fields(fields(tree)[lx.TREE_DOCUMENT])
+    # Options are never main text, and each one makes lexbor search its whole list.
+    if fields(token)[lx.TOKEN_TAG] != _OPTION:
+        while not lx.build_tree(tree, token):
+            pass
+
+    parts = 1 + _count_attributes(token)
+    allocated = fields(document[lx.DOCUMENT_NODES])[lx.ARENA_ALLOCATED]
+    depth = fields(fields(tree)[lx.TREE_OPEN_ELEMENTS])[lx.ARRAY_LENGTH]
+    formatting = fields(fields(tree)[lx.TREE_FORMATTING])[lx.ARRAY_LENGTH]
+    names = _count_names(document[lx.DOCUMENT_TAGS])
+    names += _count_names(document[lx.DOCUMENT_ATTRIBUTES])
+    meter[_STEPS] += depth * max(1, allocated - meter[_ALLOCATED])
+    meter[_STEPS] += parts * (parts * (1 + formatting) + names // 4)
+    meter[_TOKENS] += parts
+    meter[_ALLOCATED] = allocated
+    meter[_DEPTH] = depth
+    meter[_NODES] = max(meter[_TOKENS], allocated, meter[_NODES])
+    while fields(meter[_LAST_CHUNK])[lx.CHUNK_NEXT]:
+        meter[_LAST_CHUNK] = fields(meter[_LAST_CHUNK])[lx.CHUNK_NEXT]
+        meter[_TEXT_BYTES] += fields(meter[_LAST_CHUNK])[lx.CHUNK_SIZE]
+    return 0 if _is_overspent(meter) else token
+
+
+@kernel
+def _parse(html: Bytes, meter: Any, callback: int) -> tuple[int, bool]:
+    document = lx.create_document()
+    lx.set_options(document, _WITHOUT_EVENTS)
+    node_memory = fields(fields(fields(document)[lx.DOCUMENT_NODES])[lx.ARENA_MEMORY])
+    text_memory = fields(fields(fields(document)[lx.DOCUMENT_TEXT])[lx.ARENA_MEMORY])
+    node_memory[lx.MEMORY_CHUNK_SIZE] = text_memory[lx.MEMORY_CHUNK_SIZE] = _ARENA_BYTES
+    meter[_LAST_CHUNK] = text_memory[lx.MEMORY_CHUNK]
+    if lx.begin_parsing(document):
+        return document, True
+    tokenizer = fields(fields(document)[lx.DOCUMENT_PARSER])[lx.PARSER_TOKENIZER]
+    lx.set_token_callback(tokenizer, callback, meter.ctypes.data)
+    for start in range(0, len(html), _CHUNK_BYTES):
+        chunk = html[start : start + _CHUNK_BYTES]
+        if lx.parse_chunk(document, chunk.ctypes.data, len(chunk)):
+            return document, True
+        # A tag that never ends never reaches the callback.
+        meter[_STEPS] += len(chunk) * _count_attributes(fields(tokenizer)[lx.TOKENIZER_TOKEN])
+        if _is_overspent(meter):
+            return document, True
+        fields(fields(tokenizer)[lx.TOKENIZER_ERRORS])[lx.ARRAY_LENGTH] = 0
+    return document, lx.end_parsing(document) != 0
+
+
+@kernel
+def _destroy(document: int) -> None:
+    lx.destroy_document(document)

@@ -1,0 +1,1 @@
+"""Training the main-text model: `python -m training DATA`."""
