@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Annotated, TextIO
 
-from pydantic import BeforeValidator, StringConstraints
+from pydantic import BeforeValidator, Field
 
 from crawlsift.algorithms.charset import is_binary, to_utf8
 from crawlsift.errors import BadPageError, CrawlsiftError
@@ -19,14 +19,14 @@ from crawlsift.storage.user_files import UserFile
 
 def several(typed: object) -> object:
     if isinstance(typed, str | os.PathLike):
-        typed = os.fspath(typed).split(",")
+        typed = [name.strip() for name in os.fspath(typed).split(",")]
     if isinstance(typed, list | tuple):
         return [os.fspath(each) if isinstance(each, os.PathLike) else each for each in typed]
     return typed
 
 
 Names = Annotated[
-    tuple[Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)], ...],
+    tuple[Annotated[str, Field(min_length=1)], ...],
     BeforeValidator(several),
 ]
 """A list, or one string with commas."""

@@ -26,7 +26,7 @@ TOPICS: tuple[Topic, ...] = ("adult", "gambling", "scam")
 
 _TERMS = Path(__file__).with_name("terms.toml")
 _RELATED_WEIGHT = 0.25
-_SOBER_WEIGHT = -1.0
+_SOBER_WEIGHT = -3.0
 
 
 class Safety(Step):
@@ -34,7 +34,7 @@ class Safety(Step):
     """The built-in topics to reject, in English and Chinese."""
     word_lists: Names = ()
     """Files of your own, with a word or phrase on each line. Each is a topic."""
-    max_density: Share = 0.03
+    max_density: Share = 0.015
     """The share of a document's tokens that may be in one topic's terms."""
     min_terms: int = Field(3, ge=1)
     """A document with fewer different terms of a topic stays, however often it uses them."""
