@@ -79,16 +79,24 @@ class Extract(Stage):
 
     def _text_or_reason(self, record: Record) -> Row:
         content = record.content
-        if isinstance(content, Html):
+        if not isinstance(content, BadPageError):
             try:
-                content = self.settings.extractor(content.utf8)
+                return {"text": self._text(content, record.columns)}
             except BadPageError as fault:
-                content = fault
-        if isinstance(content, str):
-            if content and not content.isspace():
-                return {"text": content}
-            content = BadPageError("no_text")
+                return {"stage": self.name, **vars(fault)}
         return {"stage": self.name, **vars(content)}
+
+    def _text(self, content: Html | str, columns: Row) -> str:
+        settings = self.settings
+        if settings.blocklist:
+            settings.blocklist.check(columns.get("url") or columns.get("domain") or "")
+        if isinstance(content, Html):
+            if settings.opt_outs:
+                settings.opt_outs.check(content)
+            content = settings.extractor(content.utf8)
+        if not content or content.isspace():
+            raise BadPageError("no_text")
+        return content
 
 
 def _batched(rows: Iterator[Row]) -> Iterator[list[Row]]:

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from crawlsift.errors import CrawlsiftError
-from crawlsift.steps.lists import Names, text_of
+from crawlsift.steps.lists import TABLES, Names, text_of
 from crawlsift.storage.user_files import UserFile, files_at
 
 _DATA_FILE = re.compile(
@@ -58,9 +58,10 @@ def _rows(file: UserFile) -> Iterable[object]:
         if source.read(4) == b"PAR1":
             return list(pq.read_table(source).to_pylist())
     text = text_of(file).read()
-    if {".csv", ".tsv"} & {suffix.lower() for suffix in file.key.suffixes}:
+    if file.is_a(*TABLES):
         return _table_rows(text)
-    return _json_values(text) if _JSON_START.match(text) else _plain_texts(text)
+    is_json = file.is_a(".json", ".jsonl", ".ndjson") or _JSON_START.match(text)
+    return _json_values(text) if is_json else _plain_texts(text)
 
 
 def _table_rows(text: str) -> Iterator[object]:

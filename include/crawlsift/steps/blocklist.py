@@ -12,7 +12,7 @@ from crawlsift.algorithms.addresses import covering_hashes, line_entries, row_en
 from crawlsift.algorithms.lookup import Hashes, Lookup
 from crawlsift.errors import BadPageError, CrawlsiftError
 from crawlsift.settings import Settings
-from crawlsift.steps.lists import Names, digests, reading, text_of
+from crawlsift.steps.lists import TABLES, Names, digests, reading, text_of
 from crawlsift.storage.cache import cached_arrays
 from crawlsift.storage.user_files import UserFile, files_at
 
@@ -88,26 +88,22 @@ def _compile(lists: Lists) -> Lookup:
     def build() -> Lookup:
         return Lookup.of([_hashes(file) for _, file in lists] or [np.empty(0, np.uint64)])
 
-    key = f"{_VERSION} {[(file.sha256, _is_table(file)) for _, file in lists]}"
+    key = f"{_VERSION} {[(file.sha256, file.is_a(*TABLES)) for _, file in lists]}"
     return Lookup(*cached_arrays("blocklists", key, build))
-
-
-def _is_table(file: UserFile) -> bool:
-    return not {".csv", ".tsv"}.isdisjoint(suffix.lower() for suffix in file.key.suffixes)
 
 
 def _hashes(file: UserFile) -> Hashes:
     hashes, skipped, first = array("Q"), 0, 0
-    read = row_entries if _is_table(file) else line_entries
+    read, header = (row_entries, 1) if file.is_a(*TABLES) else (line_entries, 0)
     with reading(file):
         for number, entries in enumerate(map(read, text_of(file)), 1):
-            if entries is None:
-                skipped, first = skipped + 1, first or number
-            else:
+            if entries is not None:
                 hashes.extend(entries)
+            elif number != header:
+                skipped, first = skipped + 1, first or number
         problem = f"{skipped:,} of its lines hold no domain or URL, the first being line {first}"
         if skipped > len(hashes):
             raise CrawlsiftError(problem)
-    if skipped:
-        logging.getLogger(__name__).warning("In %s, %s.", file.key, problem)
+    if skipped or not hashes:
+        logging.getLogger(__name__).warning("%s: %s.", file.key, problem if skipped else "empty")
     return np.frombuffer(hashes, np.uint64)

@@ -16,6 +16,8 @@ from crawlsift.formats.reader import BUNDLE
 from crawlsift.storage import web
 from crawlsift.storage.user_files import UserFile
 
+TABLES = (".csv", ".tsv")
+
 
 def several(typed: object) -> object:
     if isinstance(typed, str | os.PathLike):

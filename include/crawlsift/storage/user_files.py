@@ -33,6 +33,9 @@ class UserFile:
         key = self.key
         return (key.with_suffix("") if key.suffix in (".gz", ".zst", ".lz4") else key).stem
 
+    def is_a(self, *extensions: str) -> bool:
+        return any(suffix.lower() in extensions for suffix in self.key.suffixes)
+
     @property
     def path(self) -> Path:
         return kept_copy(self.address, self.stamp)
