@@ -5,6 +5,8 @@ import random
 import re
 
 import crawlsift
+from crawlsift.stages import extract, partitions, segments
+from crawlsift.stages.dedup import elect
 
 
 def prose(seed, words=300):
@@ -42,6 +44,15 @@ def write_rows(path, rows):
 
 def run(inputs, store, recipe="dedup", **options):
     return crawlsift.run(inputs, store, recipe=recipe, **{"workers": 1} | options)
+
+
+def make_parts_small(monkeypatch):
+    """So that a few hundred documents take many blocks, partitions and rounds."""
+    monkeypatch.setattr(extract, "_BATCH_ROWS", 20)
+    monkeypatch.setattr(extract, "SEGMENT_ROWS", 40)
+    monkeypatch.setattr(segments, "_FEWEST_BLOCK_ROWS", 60)
+    monkeypatch.setattr(partitions, "PARTITION_BYTES", 50_000)
+    monkeypatch.setattr(elect, "_ROUND_BYTES", 5_000)
 
 
 def rows_of(batches):

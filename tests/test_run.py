@@ -132,19 +132,20 @@ def test_earlier_versions_stay_as_they_were(inputs, store):
 @pytest.mark.parametrize("stage", pipeline.STAGES)
 def test_a_run_that_dies_publishes_nothing_and_resumes(inputs, store, monkeypatch, worked, stage):
     with monkeypatch.context() as patch:
-        patch.setattr(pipeline.STAGES[stage], "work", lambda *_: 1 / 0)
+        patch.setattr(pipeline.STAGES[stage], "plan", lambda *_: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             run(inputs, store)
     assert crawlsift.list_releases(store) == []
+    done_before = set(worked)
     worked.clear()
     resumed = run(inputs, store)
-    assert next(iter(worked)) == stage
+    assert not done_before & set(worked)
     assert resumed.version.manifest == run(inputs, store / "other").version.manifest
 
 
 def test_a_damaged_work_file_is_noticed_and_rebuilt(inputs, store):
     run(inputs, store, "extract")
-    file = next(store.glob("work/filter/*/documents.parquet"))
+    file = next(store.glob("work/extract/*/documents-*.parquet"))
     file.write_bytes(file.read_bytes()[::-1])
     with pytest.raises(CrawlsiftError, match=r"match its checksum\. Start the run again"):
         run(inputs, store)

@@ -37,6 +37,8 @@ UNDETERMINED = "und"
 
 
 def with_columns(batch: pa.RecordBatch, **columns: object) -> pa.RecordBatch:
-    """The batch with new values in some of its columns."""
-    arrays = [columns.get(name, batch[name]) for name in batch.schema.names]
-    return pa.record_batch(arrays, schema=batch.schema)
+    """The batch with new values in some columns. One that it lacks is added, and holds numbers."""
+    added = [(name, pa.float64()) for name in columns if name not in batch.schema.names]
+    schema = pa.schema([*batch.schema, *added])
+    arrays = [columns[name] if name in columns else batch[name] for name in schema.names]
+    return pa.record_batch(arrays, schema=schema)

@@ -10,6 +10,7 @@ Everything that they pass one another is an address in the store.
 
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import islice
 from typing import Any, TypedDict
 
 from pydantic import ValidationError
@@ -19,9 +20,11 @@ from crawlsift.recipe import Recipe
 from crawlsift.releases.pointer import RELEASES, folder_of
 from crawlsift.releases.release import DEFAULT_NAME, Release
 from crawlsift.stages.dedup.cluster import Cluster
+from crawlsift.stages.dedup.earlier import earlier_names, earlier_releases, required_releases
 from crawlsift.stages.dedup.elect import Elect
 from crawlsift.stages.dedup.index import Index
 from crawlsift.stages.dedup.match import Match
+from crawlsift.stages.dedup.sentences import Repeats, Sentences
 from crawlsift.stages.dedup.write import Write
 from crawlsift.stages.discover import crawl_id, discover
 from crawlsift.stages.extract import Extract
@@ -29,6 +32,7 @@ from crawlsift.stages.filter import Filter
 from crawlsift.stages.publish.commit import commit
 from crawlsift.stages.publish.copy import Copy
 from crawlsift.stages.run import RUNS, WORK, Manifest, Part, Run, RunState, Sources
+from crawlsift.stages.select import Select
 from crawlsift.stages.stage import Stage, Workspace
 from crawlsift.stages.validate.checkpoint import Checkpoint
 from crawlsift.stages.validate.inspect import Inspect
@@ -37,8 +41,8 @@ from crawlsift.storage.store import Store
 
 GRAPH: dict[str, Sequence[type[Stage]]] = {
     "extract": [Extract],
-    "filter": [Filter],
-    "dedup": [Index, Match, Elect, Cluster, Write],
+    "filter": [Filter, Select],
+    "dedup": [Index, Match, Elect, Cluster, Sentences, Repeats, Write],
     "validate": [Inspect, Checkpoint],
     "publish": [Copy],
 }
@@ -73,20 +77,36 @@ def start(
     recipe: Recipe,
     name: str | None = None,
     max_files: int | None = None,
+    *,
+    can_wait: bool = False,
 ) -> str:
-    """Check what was asked for and find its files."""
+    """Check what was asked for and find its files.
+
+    A runner that `can_wait` polls `awaited` before dedup. For others, those releases must exist.
+    """
     crawls = {crawl_id(text) for text in inputs}
     name = name or (len(crawls) == 1 and crawls.pop()) or DEFAULT_NAME
     folder_of(name)
-    models = recipe.models()
+    models, against = recipe.models(), earlier_names(name, recipe)
     own_folders = (store.locate(WORK), store.locate(RELEASES))
     sources = Sources(files=discover(inputs, recipe.discover, max_files, own_folders))
     state = RunState(
-        name=name, recipe=recipe, models=models, sources=sources.save(store, RUNS), manifests={}
+        name=name,
+        recipe=recipe,
+        models=models,
+        against=against,
+        sources=sources.save(store, RUNS),
+        manifests={},
     )
+    (earlier_releases if can_wait else required_releases)(Run(store, state))
     return _Receipt(run=state.save(store, RUNS), stage="discover", siblings=1, parts=[]).save(
         store, RUNS
     )
+
+
+def awaited(store: Store, done: Sequence[str]) -> list[str]:
+    """The releases that the run's dedup needs, and that are not yet published."""
+    return earlier_releases(_collect(store, done))[1]
 
 
 def plan(store: Store, stage: str, done: Sequence[str]) -> list[Task]:
@@ -97,11 +117,12 @@ def plan(store: Store, stage: str, done: Sequence[str]) -> list[Task]:
     """
     run = _collect(store, done)
     address = run.state.save(store, RUNS)
-    shards = list(STAGES[stage].plan(run))
-    count = min(len(shards), MOST_TASKS) or 1
+    # Planned twice, since a crawl's shards together would not fit in memory.
+    total = sum(1 for _ in STAGES[stage].plan(run))
+    shards, count = STAGES[stage].plan(run), min(total, MOST_TASKS) or 1
     tasks = []
     for number in range(count):
-        own = shards[number * len(shards) // count : (number + 1) * len(shards) // count]
+        own = list(islice(shards, (number + 1) * total // count - number * total // count))
         dumps = [shard.model_dump(mode="json") for shard in own]
         assignment = _Assignment(run=address, stage=stage, siblings=count, shards=dumps)
         label = (own and own[0].label()) or str(number)
@@ -117,6 +138,8 @@ def work(store: Store, task: Task) -> str:
     try:
         parts = [_finished(store, shard) or _work(store, shard) for shard in shards]
     except DamagedFileError as error:
+        if not error.key.startswith(f"{WORK}/"):
+            raise CrawlsiftError(str(error)) from None
         # Without the file its part counts as unfinished.
         store.delete(error.key)
         raise CrawlsiftError(f"{error} Start the run again to rebuild it.") from None

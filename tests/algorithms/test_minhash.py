@@ -22,6 +22,13 @@ def signed(texts, count=128):
     return signatures(Texts.of(pa.array(texts, pa.string())), WORDS, 5, permutations(count))
 
 
+def one_bucket(sketch, threshold):
+    order = np.arange(len(sketch))
+    keys, ranks = np.zeros(len(order), np.uint64), order.astype(np.uint64)
+    sketch.flags.writeable = False
+    return similar_pairs(keys, ranks, order >= 0, sketch, order, threshold)
+
+
 @given(st.lists(WORDY | st.text(), max_size=4), st.sampled_from([16, 112, 128]))
 def test_signatures_equal_datasketchs(texts, count):
     found, has_one = signed(texts, count)
@@ -59,7 +66,7 @@ def test_sketches_estimate_jaccard_similarity_without_bias():
         text = prose(seed)
         pair = [text, edited(text, range(5, 5 + 10 * (seed % 12), 10))]
         sketch = sketches(signed(pair)[0])
-        *_, (estimate,) = similar_pairs(np.zeros(2, np.uint64), sketch, np.arange(2), 0.0)
+        *_, (estimate,) = one_bucket(sketch, 0.0)
         errors.append(estimate - jaccard(*pair))
     assert abs(np.mean(errors)) < 0.005
     assert np.std(errors) < 0.04
@@ -73,6 +80,6 @@ def test_a_huge_bucket_gives_a_bounded_number_of_pairs_for_each_member():
     size = 100_000
     sketch = np.zeros((size, 8), np.uint64)
     sketch[:, 0] = np.arange(size)
-    later, *_ = similar_pairs(np.zeros(size, np.uint64), sketch, np.arange(size), 0.8)
+    later, *_ = one_bucket(sketch, 0.8)
     assert np.bincount(later)[1:].min() >= 1
-    assert np.bincount(later).max() <= 5
+    assert np.bincount(later).max() <= 2

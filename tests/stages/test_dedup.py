@@ -4,9 +4,7 @@ import random
 
 import pytest
 
-from corpus import by_id, edited, jaccard, prose, run, write_rows
-from crawlsift.stages import extract, segments
-from crawlsift.stages.dedup import tables
+from corpus import by_id, edited, jaccard, make_parts_small, prose, run, write_rows
 
 
 def deduplicated(folder, texts, **options):
@@ -49,10 +47,7 @@ def test_each_removed_document_is_like_the_survivor_that_it_names(tmp_path, tang
 
 def test_neither_order_nor_partitioning_changes_a_verdict(tmp_path, tangle, monkeypatch):
     *expected, _ = deduplicated(tmp_path / "whole", tangle)
-    monkeypatch.setattr(extract, "_BATCH_ROWS", 30)
-    monkeypatch.setattr(extract, "SEGMENT_ROWS", 60)
-    monkeypatch.setattr(segments, "_FEWEST_BLOCK_ROWS", 100)
-    monkeypatch.setattr(tables, "_PARTITION_BYTES", 100_000)
+    make_parts_small(monkeypatch)
     shuffled = dict(random.Random(0).sample(list(tangle.items()), len(tangle)))
     *found, release = deduplicated(tmp_path / "parts", shuffled)
     assert len(release.manifest.files_in("ledger")) > 3
@@ -74,6 +69,12 @@ def test_texts_shorter_than_a_shingle_are_duplicates_only_if_equal(tmp_path):
     kept, removed, _ = deduplicated(tmp_path, texts)
     assert len(kept) == 6
     assert [row["reason"] for row in removed.values()] == ["exact_duplicate"]
+
+
+def test_character_shingles_see_past_other_word_breaks(tmp_path):
+    texts = {"a": prose(1), "b": prose(1).replace(" ", "", 150)}
+    assert len(deduplicated(tmp_path, texts)[0]) == 2
+    assert len(deduplicated(tmp_path, texts, overrides={"dedup.minhash.unit": "character"})[0]) == 1
 
 
 def test_without_minhash_only_exact_copies_go(tmp_path):

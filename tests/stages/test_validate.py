@@ -65,7 +65,6 @@ def test_a_fault_in_the_written_files_blocks_the_release(tmp_path, monkeypatch, 
 def test_another_schema_blocks_the_release(tmp_path, monkeypatch):
     by_language = write._by_language
     schema = DOCUMENTS.remove(DOCUMENTS.get_field_index("domain"))
-    monkeypatch.setattr(write, "DOCUMENTS", schema)
     monkeypatch.setattr(write, "_by_language", lambda rows: by_language(rows.select(schema.names)))
     assert unmet(blocked(tmp_path)) == ["schema"]
 

@@ -73,20 +73,22 @@ def test_a_changed_file_is_never_read(store):
         file.read(store)
 
 
-def test_a_shuffle_file_is_an_arrow_stream_read_by_partition(store):
-    partitions = [
-        pa.record_batch({"n": pa.array(values, pa.int64())}) for values in ([1, 2], [], [3])
-    ]
-    schema = partitions[0].schema
-    data, spans = shuffle.pack(schema, partitions)
-    store.put("rows", data)
-    assert pa.ipc.open_stream(data).read_all()["n"].to_pylist() == [1, 2, 3]
-    slices = [shuffle.Slice("rows", spans[partition]) for partition in (2, 0)]
-    assert shuffle.gather(store, slices, schema)["n"].to_pylist() == [3, 1, 2]
-    data[-1] ^= 1
-    store.put("rows", data)
+def test_shuffle_files_are_read_by_partition_and_checked(store):
+    schema, files = pa.schema([("n", pa.int64())]), {}
+    for key, partitions in {"a": ([1, 2], [], [3]), "b": ([4], [], [])}.items():
+        data, files[key] = shuffle.pack(pa.record_batch([n], schema=schema) for n in partitions)
+        store.put(key, data)
+    written = shuffle.Shuffle(files)
+
+    def read(slices):
+        return shuffle.gather(store, slices, schema)["n"].to_pylist()
+
+    assert [read(written.slices(partition)) for partition in range(3)] == [[1, 2, 4], [], [3]]
+    assert [*map(read, written.joined(1))] == [[1, 2, 4], [3]]
+    assert [*map(read, written.joined(10_000))] == [[1, 2, 3, 4]]
+    store.put("b", data[:-1] + b"?")
     with pytest.raises(DamagedFileError):
-        shuffle.gather(store, slices, schema)
+        read(written.slices(0))
 
 
 def test_a_missing_bucket_is_an_error_and_not_an_empty_store(bucket):

@@ -18,10 +18,10 @@ NIBBLES_PER_WORD = 16
 _CHANCE_AGREEMENT = 1 / 16
 _RECALL_AT_THRESHOLD = 0.9
 
-# A document is compared with this many of its bucket's first members and as many of its latest,
+# A document is compared with this many of its bucket's first leaders and as many of its latest,
 # and reports this many of them, so that a bucket of millions costs no more per member.
 _WINDOW = 16
-_PAIRS_PER_DOCUMENT = 4
+_PAIRS_PER_ROW = 2
 
 
 def bands_for(threshold: float, permutations: int) -> int:
@@ -58,35 +58,43 @@ def sketches(signatures: Words32) -> Words64:
 
 @kernel
 def similar_pairs(
-    keys: Words64, sketches: Words64, order: Numbers, threshold: float
+    keys: Words64,
+    ranks: Words64,
+    is_new: NDArray[np.bool_],
+    sketches: Words64,
+    order: Numbers,
+    threshold: float,
 ) -> tuple[Numbers, Numbers, NDArray[np.float64]]:
     """Rows that share a bucket and reach the threshold: later row, earlier row, similarity.
 
-    `order` lists the rows by key, and within a bucket by precedence.
+    `order` lists the rows by key, and within a bucket by precedence. Rows are compared only with
+    their bucket's leaders, those that matched no earlier one, which are the likeliest to survive.
+    Rows of one rank are exact copies, which are found elsewhere.
     """
-    pairs = []
-    members = np.empty(len(order), np.int64)
-    size = 0
+    later = np.empty(_PAIRS_PER_ROW * len(order), np.int64)
+    earlier, similarities = np.empty_like(later), np.empty(len(later))
+    leaders = np.empty(len(order), np.int64)
+    size = pairs = 0
     for at, row in enumerate(order):
         if at and keys[row] != keys[order[at - 1]]:
             size = 0
-        found, novel = 0, True
-        for step in range(min(size, 2 * _WINDOW)):
-            other = members[step if step < _WINDOW else size - 1 - (step - _WINDOW)]
+        elif at and ranks[row] == ranks[order[at - 1]]:
+            continue
+        before = pairs
+        for step in range(min(size, 2 * _WINDOW) if is_new[row] else 0):
+            other = leaders[step if step < _WINDOW else size - 1 - (step - _WINDOW)]
             similarity = _similarity(sketches[row], sketches[other])
-            novel &= similarity < 1
-            if similarity >= threshold and (found < _PAIRS_PER_DOCUMENT or similarity == 1):
-                pairs.append((row, other, similarity))
-                found += 1
-        # A member's twin would only crowd the others out of the window.
-        if novel:
-            members[size] = row
+            if (
+                similarity >= threshold
+                and ranks[row] != ranks[other]
+                and pairs - before < _PAIRS_PER_ROW
+            ):
+                later[pairs], earlier[pairs], similarities[pairs] = row, other, similarity
+                pairs += 1
+        if pairs == before:
+            leaders[size] = row
             size += 1
-    later, earlier = np.empty(len(pairs), np.int64), np.empty(len(pairs), np.int64)
-    similarities = np.empty(len(pairs))
-    for at, pair in enumerate(pairs):
-        later[at], earlier[at], similarities[at] = pair
-    return later, earlier, similarities
+    return later[:pairs], earlier[:pairs], similarities[:pairs]
 
 
 @inline

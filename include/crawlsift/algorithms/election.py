@@ -19,8 +19,8 @@ def nobody_removed(documents: int) -> Bytes:
 
 @kernel
 def elect(
-    documents: NDArray[np.uint32],
-    originals: NDArray[np.uint32],
+    documents: NDArray[np.int64],
+    originals: NDArray[np.int64],
     exact: NDArray[np.bool_],
     removed: Bytes,
 ) -> NDArray[np.int64]:

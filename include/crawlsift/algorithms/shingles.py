@@ -14,6 +14,10 @@ Words64 = NDArray[np.uint64]
 STIR = np.uint64(0x9E3779B97F4A7C15)
 HALF = np.uint64(32)
 _BASE = np.uint64(0xD6E8FEB86659FD93)
+_NONE = np.uint64(0)
+_ASCII_LETTERS = STIR * np.array(
+    [ord(letter.lower()) * letter.isalnum() for letter in map(chr, range(0x80))], np.uint64
+)
 
 WORDS = UNSPACED
 """A token is a run of letters and digits, or one letter of a script without spaces."""
@@ -23,42 +27,40 @@ CHARACTERS = LETTER | DIGIT
 
 class Tokens(NamedTuple):
     hashes: Words64
-    starts: NDArray[np.uint32]
     stops: NDArray[np.uint32]
+    """The byte after each token."""
 
 
 @kernel
 def tokenize(text: Bytes, alone: int) -> Tokens:
     """`alone` is WORDS or CHARACTERS: the kinds of character that are tokens by themselves."""
-    room = len(text) + 1
-    hashes = np.empty(room, np.uint64)
-    starts, stops = np.empty(room, np.uint32), np.empty(room, np.uint32)
-    count = _fill(text, alone, hashes, starts, stops)
-    return Tokens(hashes[:count], starts[:count], stops[:count])
+    hashes, stops = np.empty(len(text) + 1, np.uint64), np.empty(len(text) + 1, np.uint32)
+    count = _fill(text, alone, hashes, stops)
+    return Tokens(hashes[:count], stops[:count])
 
 
 @inline
-def _fill(
-    text: Bytes, alone: int, hashes: Words64, starts: NDArray[np.uint32], stops: NDArray[np.uint32]
-) -> int:
-    count = at = start = 0
-    word = np.uint64(0)
+def _fill(text: Bytes, alone: int, hashes: Words64, stops: NDArray[np.uint32]) -> int:
+    count = at = 0
+    word = _NONE
     while at < len(text):
-        point, after = decode(text, at)
-        kind = kind_of(point)
-        in_word = kind & (LETTER | DIGIT) != 0 and not kind & alone
         # Word ends are unpredictable, so this writes always and only sometimes moves on.
-        slot = np.uint64(count)
-        hashes[slot], starts[slot], stops[slot] = word ^ word >> HALF, start, at
-        count += (word != 0) & (not in_word)
-        word = (word ^ np.uint64(lower(point))) * STIR if in_word else np.uint64(0)
-        start = start if in_word else after
-        if kind & alone:
-            slot = np.uint64(count)
-            hashes[slot], starts[slot], stops[slot] = np.uint64(lower(point)) * STIR, at, after
-            count += 1
-        at = after
-    hashes[count], starts[count], stops[count] = word ^ word >> HALF, start, at
+        hashes[np.uint64(count)], stops[np.uint64(count)] = word, at
+        byte = text[np.uint64(at)]
+        if byte < 0x80 and alone == WORDS:
+            at, letter = at + 1, _ASCII_LETTERS[byte]
+        else:
+            point, at = decode(text, at)
+            kind = kind_of(point)
+            letter = np.uint64(lower(point)) * STIR if kind & CHARACTERS else _NONE
+            if kind & alone:
+                count += word != 0
+                hashes[np.uint64(count)], stops[np.uint64(count)] = letter, at
+                count, word = count + 1, _NONE
+                continue
+        count += (word != 0) & (letter == 0)
+        word = (word << np.uint64(23) | word >> np.uint64(41)) + letter if letter else _NONE
+    hashes[count], stops[count] = word, at
     return count + int(word != 0)
 
 
@@ -81,4 +83,4 @@ def runs_of(tokens: Words64, width: int) -> Words64:
 
 @kernel
 def shingle_hashes(text: Bytes, width: int) -> Words64:
-    return runs_of(tokenize(text, np.int64(WORDS)).hashes, width)
+    return runs_of(tokenize(text, int(np.int64(WORDS))).hashes, width)

@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from functools import reduce
 from pathlib import Path
 from types import NoneType
-from typing import Any, get_args
+from typing import Any, get_args, get_origin
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
@@ -123,6 +123,7 @@ def _sections(section: type[Settings]) -> dict[str, type[Settings]]:
         name: kind
         for name, field in section.model_fields.items()
         for kind in (field.annotation, *get_args(field.annotation))
+        if get_origin(field.annotation) is not tuple
         if isinstance(kind, type) and issubclass(kind, Settings)
     }
 

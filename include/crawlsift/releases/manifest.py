@@ -56,6 +56,10 @@ class ReleaseManifest(Stored):
     # Plain data, so that a release still opens after the settings have changed.
     recipe: dict[str, Any]
     models: dict[str, str]
+    index: dict[str, int | str] | None
+    """What the files in `index/` were made with; None if there are none."""
+    deduplicated_against: list[str]
+    """The folders of earlier releases, from the top of the store."""
     files: list[File]
     """Their keys are relative to the manifest."""
     inputs: list[Input]

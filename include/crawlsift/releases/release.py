@@ -38,11 +38,15 @@ class Release:
 
     def documents(self) -> Iterator[pa.RecordBatch]:
         """By language, then in the order of the input."""
-        return read_batches(self.store, map(self._located, self.manifest.files_in("data")))
+        return read_batches(self.store, self.files("data"))
 
     def ledger(self) -> Iterator[pa.RecordBatch]:
         """Every page that is not among the documents, with the reason."""
-        return read_batches(self.store, map(self._located, self.manifest.files_in("ledger")))
+        return read_batches(self.store, self.files("ledger"))
+
+    def files(self, folder: str) -> list[File]:
+        """Those in `data`, `ledger` or `index`, with their keys in the store."""
+        return [self._located(file) for file in self.manifest.files_in(folder)]
 
     def verify(self) -> list[str]:
         """What is wrong with the release's files: nothing, if all match the manifest."""

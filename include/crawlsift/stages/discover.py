@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from glob import has_magic
 from pathlib import Path
+from typing import TypeVar
 
 from crawlsift.algorithms.charset import to_utf8
 from crawlsift.errors import CrawlsiftError
@@ -20,6 +21,8 @@ from crawlsift.storage.files import sha256
 from crawlsift.storage.patterns import ANY_DEPTH, glob
 from crawlsift.storage.sources import SAMPLE, local_copy, open_store
 from crawlsift.storage.store import Entry
+
+T = TypeVar("T")
 
 _CRAWL_ID = re.compile(r"CC-MAIN-\d{4}(-\d\d|-\d{4})?|CC-NEWS-(\d{4})-(\d\d)", re.IGNORECASE)
 _CRAWL_KEY = re.compile(r"(crawl-data|crawl-00[12]|parse-output)/")
@@ -65,7 +68,7 @@ def discover(
         return [s if s.stamp else Source(address=s.address, stamp=next(stamps)) for s in chosen]
 
 
-def spread(items: list[str], count: int | None) -> list[str]:
+def spread(items: list[T], count: int | None) -> list[T]:
     """A repeatable, evenly spread sample. A larger one contains it, and so reuses its work."""
     places = sorted(range(len(items)), key=lambda place: (place + 1) * _GOLDEN_RATIO % 1)
     return [items[place] for place in sorted(places[:count])]

@@ -7,7 +7,7 @@ from typing import Self
 
 from crawlsift.recipe import Recipe
 from crawlsift.storage.files import File, Stored
-from crawlsift.storage.shuffle import Slice, Span
+from crawlsift.storage.shuffle import Shuffle
 from crawlsift.storage.store import Store
 
 WORK = "work"
@@ -33,7 +33,8 @@ class Output(File):
     name: str
     """Its path within its part, and within a release if it is published."""
     raw_size: int = 0
-    spans: dict[int, Span] = {}  # noqa: RUF012 (pydantic copies defaults)
+    offsets: tuple[int, ...] = ()
+    """Of a shuffle file's partitions."""
 
 
 class Part(Stored):
@@ -52,9 +53,8 @@ class Manifest(Stored):
     def files(self, kind: str | None = None) -> list[Output]:
         return [file for part in self.parts for file in part.files if kind in (None, file.kind)]
 
-    def slices(self, kind: str, partition: int) -> list[Slice]:
-        files = self.files(kind)
-        return [Slice(file.key, file.spans[partition]) for file in files if partition in file.spans]
+    def shuffle(self, kind: str) -> Shuffle:
+        return Shuffle({file.key: file.offsets for file in self.files(kind)})
 
     def rejected(self) -> Counter[str]:
         return sum((Counter(part.rejected) for part in self.parts), Counter())
@@ -67,6 +67,8 @@ class RunState(Stored):
     name: str
     recipe: Recipe
     models: dict[str, str]
+    against: list[str]
+    """The names of the earlier releases that it is deduplicated against."""
     sources: str
     manifests: dict[str, str]
 

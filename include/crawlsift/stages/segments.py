@@ -7,7 +7,7 @@ worth, or less. A block is a stretch of segments, whose documents are numbered a
 from collections.abc import Iterator
 from itertools import accumulate
 
-from crawlsift.stages.run import Manifest, Output
+from crawlsift.stages.run import Manifest, Output, Run
 from crawlsift.storage.files import Stored
 
 SEGMENT_ROWS = 50_000
@@ -31,6 +31,10 @@ class Block(Stored):
     documents: list[Output]
     ledgers: list[Output]
 
+    @property
+    def rows(self) -> int:
+        return sum(file.rows for file in self.documents)
+
 
 def segments(manifest: Manifest) -> Iterator[Segment]:
     for documents, ledger in zip(
@@ -39,12 +43,11 @@ def segments(manifest: Manifest) -> Iterator[Segment]:
         yield Segment(documents=documents, ledger=ledger)
 
 
-def count_documents(manifest: Manifest) -> int:
-    return sum(file.rows for file in manifest.files("documents"))
-
-
-def blocks(manifest: Manifest) -> list[Block]:
-    wanted = count_documents(manifest) // _BLOCKS_WANTED
+def blocks(run: Run) -> list[Block]:
+    """The documents as the last stage to have rewritten them left them."""
+    manifests = (run.manifest(stage) for stage in ("select", "filter", "extract"))
+    manifest = next((each for each in manifests if each.parts), Manifest(parts=[]))
+    wanted = sum(file.rows for file in manifest.files("documents")) // _BLOCKS_WANTED
     most_rows = min(max(wanted, _FEWEST_BLOCK_ROWS), _MOST_BLOCK_ROWS)
     groups: list[list[Segment]] = []
     rows = size = 0

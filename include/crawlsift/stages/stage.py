@@ -25,19 +25,23 @@ class Workspace:
         self.tallies: Counter[str] = Counter()
         self._files: list[Output] = []
 
-    def save(self, kind: str, name: str, data: Content, folder: str = "", **facts: Any) -> str:
+    def save(self, kind: str, name: str, data: Content, folder: str = "", **facts: Any) -> Output:
         key = f"{folder or self.folder}/{name}"
-        self._files.append(Output.write(self.store, key, data, kind=kind, name=name, **facts))
-        return key
+        return self.adopt(Output.write(self.store, key, data, kind=kind, name=name, **facts))
 
-    def save_table(self, kind: str, name: str, table: TableWriter) -> None:
-        self.save(kind, f"{name}.parquet", table.close(), rows=table.rows, raw_size=table.raw_size)
+    def save_table(self, kind: str, name: str, table: TableWriter) -> Output:
+        return self.save(
+            kind, f"{name}.parquet", table.close(), rows=table.rows, raw_size=table.raw_size
+        )
 
-    def save_shuffle(
-        self, kind: str, name: str, schema: pa.Schema, partitions: Iterable[pa.RecordBatch]
-    ) -> None:
-        data, spans = shuffle.pack(schema, partitions)
-        self.save(kind, f"{name}.arrows", data, spans=spans)
+    def save_shuffle(self, kind: str, partitions: Iterable[pa.RecordBatch]) -> Output:
+        data, offsets = shuffle.pack(partitions)
+        return self.save(kind, f"{kind}-{len(self._files):05}.shuffle", data, offsets=offsets)
+
+    def adopt(self, file: Output) -> Output:
+        """Count a file that is already in the store among the part's."""
+        self._files.append(file)
+        return file
 
     def part(self) -> Part:
         return Part(files=self._files, rejected=self.rejected, tallies=self.tallies)

@@ -8,6 +8,9 @@ from crawlsift.algorithms.bands import NIBBLES_PER_WORD, bands_for
 from crawlsift.algorithms.shingles import CHARACTERS, WORDS
 from crawlsift.settings import Settings
 
+INDEX_FORMAT = 1
+"""Releases keep their indexes, so raise this with any change to how texts are hashed."""
+
 
 class MinHash(Settings):
     threshold: float = Field(0.8, gt=0, le=1)
@@ -28,6 +31,9 @@ class MinHash(Settings):
     @property
     def band_count(self) -> int:
         return self.bands or bands_for(self.threshold, self.permutations)
+
+    def index(self) -> dict[str, int | str]:
+        return self.model_dump(exclude={"threshold"}) | {"bands": self.band_count}
 
     @model_validator(mode="after")
     def _bands_fit(self) -> Self:

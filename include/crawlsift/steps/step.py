@@ -27,7 +27,7 @@ class Outcome:
     """What a step found. Every array has one entry for each row of the batch."""
 
     columns: Mapping[str, pa.Array] = field(default_factory=dict)
-    """New values for columns, such as rewritten `text`."""
+    """New values for columns, such as rewritten `text`, or new columns of numbers."""
     rejections: Sequence[Rejection] = ()
     """In order: a row that fails several rules is recorded under the first."""
     tallies: Mapping[str, NDArray[Any]] = field(default_factory=dict)

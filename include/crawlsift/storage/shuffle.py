@@ -1,57 +1,85 @@
 """How rows cross from many tasks to many others in few objects.
 
-A writer makes one Arrow IPC stream with a record batch for each partition. A reader fetches its
-own partition's batch from every writer's file, by byte range.
+A writer makes one file with a frame for each partition: a length, a checksum and an Arrow record
+batch. A reader fetches its own partitions' frames from every writer's file, by byte range.
 """
 
-import zlib
-from collections.abc import Iterable, Sequence
+import struct
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import pyarrow as pa
+from xxhash import xxh3_64_intdigest
 
 from crawlsift.storage.files import DamagedFileError
 from crawlsift.storage.store import Store
 
-_CONCURRENT_READS = 8
-
-
-class Span(NamedTuple):
-    """Where one partition lies in a file."""
-
-    start: int
-    stop: int
-    crc32: int
+_HEADER = struct.Struct("<QQ")
+_CONCURRENT_READS = 10
 
 
 class Slice(NamedTuple):
     key: str
-    span: Span
+    start: int
+    stop: int
 
 
-def pack(
-    schema: pa.Schema, partitions: Iterable[pa.RecordBatch]
-) -> tuple[bytearray, dict[int, Span]]:
-    """A file's content, and the span of each partition that has rows."""
-    data = bytearray(schema.serialize())
-    spans = {}
-    for partition, batch in enumerate(partitions):
+@dataclass(frozen=True)
+class Shuffle:
+    """The files that a stage's writers made: by key, the offsets of each one's partitions."""
+
+    files: Mapping[str, Sequence[int]]
+
+    @property
+    def partitions(self) -> int:
+        return max(map(len, self.files.values()), default=1) - 1
+
+    def slices(self, first: int, stop: int | None = None) -> list[Slice]:
+        """Of one partition, or of a range of them."""
+        stop = stop or first + 1
+        files = self.files.items()
+        return [Slice(key, at[first], at[stop]) for key, at in files if at[stop] > at[first]]
+
+    def joined(self, size: int) -> Iterator[list[Slice]]:
+        """Every partition in order, neighbours together until they have this many bytes."""
+        totals = [sum(offsets) for offsets in zip(*self.files.values(), strict=True)]
+        first = 0
+        for stop in range(1, len(totals)):
+            if totals[stop] - totals[first] >= size or stop == self.partitions:
+                yield self.slices(first, stop)
+                first = stop
+
+
+def pack(partitions: Iterable[pa.RecordBatch]) -> tuple[bytearray, list[int]]:
+    """A file's content, and where each partition starts and the last one stops."""
+    data, offsets = bytearray(), [0]
+    for batch in partitions:
         if len(batch):
             message = memoryview(batch.serialize())
-            spans[partition] = Span(len(data), len(data) + len(message), zlib.crc32(message))
+            data += _HEADER.pack(len(message), xxh3_64_intdigest(message))
             data += message
-    return data, spans
+        offsets.append(len(data))
+    return data, offsets
 
 
 def gather(store: Store, slices: Sequence[Slice], schema: pa.Schema) -> pa.RecordBatch:
     """The rows of the slices, in their order."""
-
-    def read(piece: Slice) -> pa.RecordBatch:
-        data = store.get(piece.key, range(piece.span.start, piece.span.stop))
-        if data is None or zlib.crc32(data) != piece.span.crc32:
-            raise DamagedFileError(store, piece.key, data)
-        return pa.ipc.read_record_batch(pa.py_buffer(data), schema)
-
     with ThreadPoolExecutor(_CONCURRENT_READS) as pool:
-        return pa.concat_batches([pa.RecordBatch.from_pylist([], schema), *pool.map(read, slices)])
+        frames = pool.map(lambda piece: list(_frames(store, piece)), slices)
+        batches = [pa.ipc.read_record_batch(frame, schema) for each in frames for frame in each]
+    return pa.concat_batches([pa.RecordBatch.from_pylist([], schema), *batches])
+
+
+def _frames(store: Store, piece: Slice) -> Iterator[pa.Buffer]:
+    data = store.get(piece.key, range(piece.start, piece.stop))
+    if data is None or len(data) != piece.stop - piece.start:
+        raise DamagedFileError(store, piece.key, data)
+    rest = memoryview(data)
+    while rest:
+        size, checksum = _HEADER.unpack_from(rest)
+        message, rest = rest[_HEADER.size :][:size], rest[_HEADER.size + size :]
+        if xxh3_64_intdigest(message) != checksum:
+            raise DamagedFileError(store, piece.key, data)
+        yield pa.py_buffer(message)

@@ -1,6 +1,7 @@
 """Parquet, written and read one row group at a time."""
 
 from collections.abc import Iterable, Iterator
+from typing import Self
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -15,7 +16,7 @@ _REPETITIVE = ("dump", "file_path", "language", "stage", "reason", "limit", "dup
 class TableWriter:
     """Compresses batches into one file in memory. The same batches give the same bytes."""
 
-    def __init__(self, schema: pa.Schema) -> None:
+    def __init__(self, schema: pa.Schema, *, lasting: bool = False) -> None:
         self.rows = 0
         self.raw_size = 0
         self.waiting_size = 0
@@ -24,10 +25,17 @@ class TableWriter:
         self._writer = pq.ParquetWriter(
             self._sink,
             schema,
-            compression="zstd",
+            # Work files are read a few times, soon, so speed matters more than size.
+            compression="zstd" if lasting else "lz4",
             use_dictionary=[name for name in schema.names if name in _REPETITIVE],
             write_statistics=[name for name in schema.names if name != "text"],
         )
+
+    @classmethod
+    def of(cls, batch: pa.RecordBatch, *, lasting: bool = False) -> Self:
+        table = cls(batch.schema, lasting=lasting)
+        table.write(batch)
+        return table
 
     def write(self, batch: pa.RecordBatch) -> None:
         if len(batch):
@@ -57,3 +65,10 @@ def read_batches(
         for group in range(parquet.num_row_groups):
             # One core per worker: parallelism is the runner's business.
             yield from parquet.read_row_group(group, columns, use_threads=False).to_batches()
+
+
+def read_whole(store: Store, file: File, columns: list[str] | None = None) -> pa.RecordBatch:
+    table = pq.ParquetFile(pa.BufferReader(file.read(store))).read(columns, use_threads=False)
+    return pa.record_batch(
+        [column.combine_chunks() for column in table.columns], table.column_names
+    )

@@ -31,11 +31,14 @@ def is_technical(data: Bytes, line: Line, marks: NDArray[np.int64]) -> bool:
     # Prose is indented too, and holds formulas and names from code, but it has sentences of words.
     if line.has_stop and line.words >= 5 and line.lettered_tokens >= 0.7 * line.tokens:
         return False
-    return bool(
-        marks[CODE] * _CHARACTERS_PER_CODE_MARK >= line.characters
-        or marks[CELL] > 0
-        or (line.start - line.at >= 2 and data[line.at] == ord(" ") and data[line.start] < 0x80)
+    return has_code_or_cells(marks, line.characters) or bool(
+        line.start - line.at >= 2 and data[line.at] == ord(" ") and data[line.start] < 0x80
     )
+
+
+@inline
+def has_code_or_cells(marks: NDArray[np.int64], length: int) -> bool:
+    return bool(marks[CODE] * _CHARACTERS_PER_CODE_MARK >= length or marks[CELL] > 0)
 
 
 @inline

@@ -1,3 +1,4 @@
 # Exact and near-duplicate documents only.
 extends: extract
-dedup: on
+dedup:
+  sentences: off

@@ -31,7 +31,9 @@ filter:
       only_final_punctuation: true
       max_short_lines: 0.67
       max_repeated_characters: 0.01
+  safety: off
   pii:
     kinds: [email, ip_address]
 dedup:
   minhash: {threshold: 0.75, permutations: 112, bands: 14}
+  sentences: off

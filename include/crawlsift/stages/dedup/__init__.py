@@ -1,1 +1,1 @@
-"""Dedup: index ▸ match ▸ elect ▸ cluster ▸ write."""
+"""Dedup: index ▸ match ▸ elect ▸ cluster ▸ sentences ▸ repeats ▸ write."""

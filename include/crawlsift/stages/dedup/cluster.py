@@ -4,38 +4,52 @@ from collections.abc import Iterator
 from typing import Self
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from crawlsift.stages.dedup import tables
 from crawlsift.stages.dedup.elect import Elect
+from crawlsift.stages.dedup.index import Index, indexed_starts
 from crawlsift.stages.dedup.tables import REMOVALS, VERDICTS
-from crawlsift.stages.filter import Filter
-from crawlsift.stages.run import Run
-from crawlsift.stages.segments import Block, blocks
+from crawlsift.stages.partitions import partitioned
+from crawlsift.stages.run import Output, Run
+from crawlsift.stages.segments import blocks
 from crawlsift.stages.stage import Stage, Workspace
 from crawlsift.storage.shuffle import Slice, gather
-from crawlsift.storage.tables import read_batches
+from crawlsift.storage.tables import read_whole
 
 
 class Cluster(Stage):
     name = "cluster"
 
-    block: Block
+    fingerprints: Output
+    first: int
+    release: str | None
+    """The earlier release that the block belongs to, if it does."""
     removals: list[Slice]
     block_starts: list[int]
 
     @classmethod
     def plan(cls, run: Run) -> Iterator[Self]:
-        every_block = blocks(run.manifest(Filter.name))
-        starts = [block.first for block in every_block]
-        for number, block in enumerate(every_block):
-            if removals := run.manifest(Elect.name).slices("removals", number):
-                yield cls(block=block, removals=removals, block_starts=starts)
+        starts, own = indexed_starts(run), len(blocks(run))
+        removals = run.manifest(Elect.name).shuffle("removals")
+        for number, file in enumerate(run.manifest(Index.name).files("fingerprints")):
+            if slices := removals.slices(number):
+                yield cls(
+                    fingerprints=file,
+                    first=starts[number],
+                    release=file.name if number >= own else None,
+                    removals=slices,
+                    block_starts=starts[:own],
+                )
 
     def work(self, space: Workspace) -> None:
         removals = gather(space.store, self.removals, REMOVALS)
-        batches = read_batches(space.store, self.block.documents, ["id"])
-        ids = pa.concat_arrays([batch["id"] for batch in batches])
-        survivors = ids.take(removals["survivor"].to_numpy() - self.block.first)
-        verdicts = removals.append_column("duplicate_of", survivors).select(VERDICTS.names)
-        by_block = tables.partitioned(verdicts, ["document"], self.block_starts)
-        space.save_shuffle("verdicts", "verdicts", VERDICTS, by_block)
+        ids = read_whole(space.store, self.fingerprints, ["id"])["id"]
+        where = f":{self.release}" if self.release else ""
+        columns = [
+            removals["document"],
+            pc.if_else(removals["exact"], f"exact_duplicate{where}", f"near_duplicate{where}"),
+            pc.if_else(removals["exact"], None, removals["similarity"]),
+            ids.take(removals["survivor"].to_numpy() - self.first),
+        ]
+        verdicts = pa.record_batch(columns, schema=VERDICTS)
+        space.save_shuffle("verdicts", partitioned(verdicts, "document", self.block_starts))

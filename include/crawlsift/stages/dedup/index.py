@@ -1,6 +1,10 @@
-"""Index: a block's text digests and MinHash bands, as immutable files sorted by bucket."""
+"""Index: a block's text digests and MinHash bands, as immutable files sorted by bucket.
+
+Each index file of an earlier release is one more block, numbered after the run's own.
+"""
 
 from collections.abc import Iterator
+from itertools import accumulate
 from typing import Self
 
 import numpy as np
@@ -12,74 +16,104 @@ from crawlsift.algorithms.compiled import Texts
 from crawlsift.algorithms.minhash import permutations, signatures
 from crawlsift.documents import with_columns
 from crawlsift.stages.dedup import tables
-from crawlsift.stages.dedup.tables import DIGESTS, INDEX_ORDER
-from crawlsift.stages.filter import Filter
-from crawlsift.stages.run import Run
-from crawlsift.stages.segments import Block, blocks
+from crawlsift.stages.dedup.earlier import required_releases
+from crawlsift.stages.dedup.tables import DIGESTS
+from crawlsift.stages.partitions import (
+    hash_starts,
+    partitioned,
+    partitions_for,
+    sort_order,
+    split,
+    starts_of_runs,
+)
+from crawlsift.stages.run import Output, Run
+from crawlsift.stages.segments import blocks
 from crawlsift.stages.stage import Stage, Workspace
 from crawlsift.steps.minhash import MinHash
-from crawlsift.storage.tables import read_batches
+from crawlsift.storage.tables import TableWriter, read_batches, read_whole
+
+_ROW_BYTES = 28
+# In the worst case every digest makes a pair, and both are sorted.
+_LEAST_DOCUMENT_BYTES = 128
 
 
 class Index(Stage):
     name = "index"
 
-    block: Block
+    documents: list[Output] = []  # noqa: RUF012 (pydantic copies defaults)
+    earlier: Output | None = None
+    first: int
     minhash: MinHash | None
     partitions: int
 
     @classmethod
     def plan(cls, run: Run) -> Iterator[Self]:
-        if dedup := run.recipe.dedup:
-            partitions = tables.count_partitions(run)
-            for block in blocks(run.manifest(Filter.name)):
-                if any(file.rows for file in block.documents):
-                    yield cls(block=block, minhash=dedup.minhash, partitions=partitions)
+        if not run.recipe.dedup:
+            return
+        minhash = run.recipe.dedup.minhash
+        earlier = [
+            Output(kind="fingerprints", name=release.name, **file.model_dump())
+            for release in required_releases(run)
+            for file in release.files("index")
+        ]
+        own = blocks(run)
+        *firsts, total = accumulate([b.rows for b in own] + [f.rows for f in earlier], initial=0)
+        band_bytes = minhash.band_count * (_ROW_BYTES + minhash.permutations // 2) if minhash else 0
+        partitions = partitions_for(total * (_LEAST_DOCUMENT_BYTES + band_bytes))
+        for block in own:
+            yield cls(
+                documents=block.documents, first=block.first, minhash=minhash, partitions=partitions
+            )
+        for file, first in zip(earlier, firsts[len(own) :], strict=True):
+            yield cls(earlier=file, first=first, minhash=minhash, partitions=partitions)
 
     def work(self, space: Workspace) -> None:
-        digests, signed = [], []
-        first = self.block.first
-        for batch in read_batches(space.store, self.block.documents, ["text", "id"]):
-            digests.append(_digests(batch, first))
-            first += len(batch)
-            if self.minhash:
-                signed.append(_signed(batch["text"], digests[-1], self.minhash))
-        starts = tables.hash_starts(self.partitions)
-        partitions = tables.partitioned(pa.concat_batches(digests), INDEX_ORDER, starts)
-        space.save_shuffle("digests", "digests", DIGESTS, partitions)
+        rows = self._fingerprints(space)
+        rows = rows.append_column("is_new", pa.array(np.full(len(rows), self.earlier is None)))
+        rows = rows.append_column("document", pa.array(self.first + np.arange(len(rows))))
+        starts = hash_starts(self.partitions)
+        space.save_shuffle("digests", partitioned(rows.select(DIGESTS.names), "key", starts))
         if self.minhash:
-            partitions = _band_rows(pa.concat_batches(signed), self.minhash, starts)
-            space.save_shuffle("bands", "bands", tables.bands_schema(self.minhash), partitions)
+            space.save_shuffle("bands", _band_rows(rows.filter(rows["is_signed"]), starts))
+
+    def _fingerprints(self, space: Workspace) -> pa.RecordBatch:
+        schema = tables.fingerprints_schema(self.minhash)
+        if self.earlier:
+            space.adopt(self.earlier)
+            return read_whole(space.store, self.earlier, schema.names)
+        batches = read_batches(space.store, self.documents, ["text", "id"])
+        found = [pa.record_batch(self._columns(batch), schema=schema) for batch in batches]
+        rows = pa.concat_batches([pa.RecordBatch.from_pylist([], schema), *found])
+        space.save_table("fingerprints", "fingerprints", TableWriter.of(rows))
+        return rows
+
+    def _columns(self, batch: pa.RecordBatch) -> list[object]:
+        texts, ids = (batch[name].view(pa.binary()).to_pylist() for name in ("text", "id"))
+        halves = np.frombuffer(b"".join(map(xxh3_128_digest, texts)), "<u8")
+        columns = [batch["id"], halves[0::2], halves[1::2], list(map(xxh32_intdigest, ids))]
+        if minhash := self.minhash:
+            mixers = permutations(minhash.permutations)
+            found, is_signed = signatures(
+                Texts.of(batch["text"]), minhash.token_kinds, minhash.shingle, mixers
+            )
+            matrices = sketches(found), band_keys(found, minhash.band_count)
+            columns += [is_signed, *map(tables.as_column, matrices)]
+        return columns
 
 
-def _digests(batch: pa.RecordBatch, first: int) -> pa.RecordBatch:
-    texts, ids = (batch[name].view(pa.binary()).to_pylist() for name in ("text", "id"))
-    halves = np.frombuffer(b"".join(map(xxh3_128_digest, texts)), "<u8")
-    tiebreaks = list(map(xxh32_intdigest, ids))
-    numbers = np.arange(first, first + len(batch))
-    return pa.record_batch([halves[0::2], halves[1::2], tiebreaks, numbers], schema=DIGESTS)
+def indexed_starts(run: Run) -> list[int]:
+    """The first number of each indexed block, and one past the last."""
+    files = run.manifest(Index.name).files("fingerprints")
+    return list(accumulate((file.rows for file in files), initial=0))
 
 
-def _signed(texts: pa.StringArray, digests: pa.RecordBatch, minhash: MinHash) -> pa.RecordBatch:
-    """The digests of the texts that have a signature, each with its sketch and its bands' keys."""
-    found, signed = signatures(
-        Texts.of(texts), minhash.token_kinds, minhash.shingle, permutations(minhash.permutations)
-    )
-    matrices = {"sketch": sketches(found), "keys": band_keys(found, minhash.band_count)}
-    for name, matrix in matrices.items():
-        column = pa.FixedSizeListArray.from_arrays(matrix.ravel(), matrix.shape[1])
-        digests = digests.append_column(name, column)
-    return digests.filter(signed)
-
-
-def _band_rows(
-    signed: pa.RecordBatch, minhash: MinHash, starts: list[int]
-) -> Iterator[pa.RecordBatch]:
+def _band_rows(rows: pa.RecordBatch, starts: list[int]) -> Iterator[pa.RecordBatch]:
     """Each partition's rows, made only when asked for: together they are most of the memory."""
     # Exact copies are matched by their digests, so one of each is enough here.
-    order = tables.sort_order(signed, INDEX_ORDER[1:])
-    signed = signed.take(order[tables.starts_of_runs(signed, ["rank"], order)])
-    keys = pa.record_batch({"key": signed["keys"].flatten()})
-    signed = signed.drop_columns("keys")
-    for places in tables.split(keys, ["key"], starts):
-        yield with_columns(signed.take(places // minhash.band_count), key=keys["key"].take(places))
+    order = sort_order(rows, DIGESTS.names)
+    rows = rows.take(order[starts_of_runs(rows, ["key", "rank"], order)])
+    buckets = tables.as_matrix(rows["bands"])
+    keys = pa.record_batch({"key": buckets.ravel()})
+    rows = rows.select([*DIGESTS.names, "sketch"])
+    for places in split(keys, "key", starts):
+        yield with_columns(rows.take(places // buckets.shape[1]), key=keys["key"].take(places))

@@ -7,10 +7,11 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from crawlsift.algorithms.bands import Numbers, similar_pairs
+from crawlsift.algorithms.bands import similar_pairs
 from crawlsift.stages.dedup import tables
 from crawlsift.stages.dedup.index import Index
-from crawlsift.stages.dedup.tables import DIGESTS, INDEX_ORDER, PAIRS
+from crawlsift.stages.dedup.tables import DIGESTS, PAIRS
+from crawlsift.stages.partitions import Places, hash_starts, partitioned, sort_order, starts_of_runs
 from crawlsift.stages.run import Run
 from crawlsift.stages.stage import Stage, Workspace
 from crawlsift.steps.minhash import MinHash
@@ -27,44 +28,45 @@ class Match(Stage):
 
     @classmethod
     def plan(cls, run: Run) -> Iterator[Self]:
-        index, partitions = run.manifest(Index.name), tables.count_partitions(run)
-        for partition in range(partitions):
+        index = run.manifest(Index.name)
+        digests, bands = index.shuffle("digests"), index.shuffle("bands")
+        for partition in range(digests.partitions):
             yield cls(
-                digests=index.slices("digests", partition),
-                bands=index.slices("bands", partition),
+                digests=digests.slices(partition),
+                bands=bands.slices(partition),
                 minhash=run.recipe.dedup and run.recipe.dedup.minhash,
-                partitions=partitions,
+                partitions=digests.partitions,
             )
 
     def work(self, space: Workspace) -> None:
         pairs = [_exact_pairs(gather(space.store, self.digests, DIGESTS))]
-        if self.minhash:
-            bands = gather(space.store, self.bands, tables.bands_schema(self.minhash))
-            pairs.append(_near_pairs(bands, self.minhash))
-        starts = tables.hash_starts(self.partitions)
-        partitions = tables.partitioned(pa.concat_batches(pairs), ["rank"], starts)
-        space.save_shuffle("pairs", "pairs", PAIRS, partitions)
+        if minhash := self.minhash:
+            schema = tables.bands_schema(minhash)
+            pairs.append(_near_pairs(gather(space.store, self.bands, schema), minhash.threshold))
+        by_rank = partitioned(pa.concat_batches(pairs), "rank", hash_starts(self.partitions))
+        space.save_shuffle("pairs", by_rank)
 
 
 def _exact_pairs(digests: pa.RecordBatch) -> pa.RecordBatch:
-    order = tables.sort_order(digests, INDEX_ORDER)
-    first = tables.starts_of_runs(digests, ["key", "rank"], order)
-    originals = order[first][np.cumsum(first) - 1]
-    return _pairs(digests, order[~first], originals[~first], np.ones((~first).sum()), exact=True)
+    order = sort_order(digests, DIGESTS.names)
+    is_first = starts_of_runs(digests, ["key", "rank"], order)
+    originals = order[is_first][np.cumsum(is_first) - 1]
+    is_copy = ~is_first & np.array(digests["is_new"], bool)[order]
+    return _pairs(digests, order[is_copy], originals[is_copy], np.ones(is_copy.sum()), exact=True)
 
 
-def _near_pairs(bands: pa.RecordBatch, minhash: MinHash) -> pa.RecordBatch:
-    order = tables.sort_order(bands, INDEX_ORDER)
-    order = order[tables.starts_of_runs(bands, ["key", "rank"], order)]
-    sketches = bands["sketch"].flatten().to_numpy().reshape(-1, bands["sketch"].type.list_size)
-    found = similar_pairs(bands["key"].to_numpy(), sketches, order, minhash.threshold)
-    return _pairs(bands, *found, exact=False)
+def _near_pairs(bands: pa.RecordBatch, threshold: float) -> pa.RecordBatch:
+    keys, ranks, is_new = (np.array(bands[name]) for name in ("key", "rank", "is_new"))
+    order, sketches = sort_order(bands, DIGESTS.names), tables.as_matrix(bands["sketch"])
+    return _pairs(
+        bands, *similar_pairs(keys, ranks, is_new, sketches, order, threshold), exact=False
+    )
 
 
 def _pairs(
     rows: pa.RecordBatch,
-    later: Numbers,
-    earlier: Numbers,
+    later: Places,
+    earlier: Places,
     similarity: NDArray[np.float64],
     *,
     exact: bool,

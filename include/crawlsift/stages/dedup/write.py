@@ -1,7 +1,6 @@
-"""Write: a block's survivors as the release's data files, and its whole ledger as one file."""
+"""Write: a block's share of the release: its data files, its ledger and its index."""
 
 import zlib
-from collections import defaultdict
 from collections.abc import Iterator
 from typing import Self
 
@@ -9,22 +8,23 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from crawlsift.documents import DOCUMENTS, LEDGER, UNDETERMINED, with_columns
-from crawlsift.stages.dedup import tables
+from crawlsift.documents import LEDGER, UNDETERMINED
+from crawlsift.recipe.sections import DedupSettings
 from crawlsift.stages.dedup.cluster import Cluster
 from crawlsift.stages.dedup.elect import Elect
-from crawlsift.stages.dedup.tables import REMOVALS, VERDICTS
-from crawlsift.stages.filter import Filter
-from crawlsift.stages.ledger import ledger_rows
-from crawlsift.stages.run import Run
+from crawlsift.stages.dedup.index import Index
+from crawlsift.stages.dedup.sentences import Repeats, Sentences
+from crawlsift.stages.dedup.sieve import Sieve
+from crawlsift.stages.partitions import partitioned
+from crawlsift.stages.run import Output, Run
 from crawlsift.stages.segments import Block, blocks
 from crawlsift.stages.stage import Stage, Workspace
-from crawlsift.storage.shuffle import Slice, gather
-from crawlsift.storage.tables import ROW_GROUP_BYTES, TableWriter, read_batches
+from crawlsift.storage.tables import ROW_GROUP_BYTES, TableWriter, read_batches, read_whole
 
 IDS = pa.schema([("id", pa.string())])
 """The ids of the documents written, partitioned by hash so that repeats meet."""
 
+_BLOCKS_PER_ID_PARTITION = 8
 _MOST_WAITING_BYTES = 4 * ROW_GROUP_BYTES
 
 
@@ -33,82 +33,64 @@ class Write(Stage):
 
     block: Block
     number: int
-    blocks: int
-    removals: list[Slice]
-    """Of the documents removed in favour of this block's."""
-    verdicts: list[Slice]
-    """Of this block's removed documents."""
-    threshold: float | None
+    sieve: Sieve
+    fingerprints: Output | None
+    id_partitions: int
 
     @classmethod
     def plan(cls, run: Run) -> Iterator[Self]:
-        every_block = blocks(run.manifest(Filter.name))
-        minhash = run.recipe.dedup and run.recipe.dedup.minhash
+        every_block, dedup = blocks(run), run.recipe.dedup or DedupSettings()
+        fingerprints = run.manifest(Index.name).files("fingerprints")
+        removals = run.manifest(Elect.name).shuffle("removals")
+        verdicts = run.manifest(Cluster.name).shuffle("verdicts")
+        near, far = (run.manifest(stage.name).shuffle("cuts") for stage in (Sentences, Repeats))
         for number, block in enumerate(every_block):
+            sieve = Sieve(
+                removals=removals.slices(number),
+                verdicts=verdicts.slices(number),
+                cuts=near.slices(number) + far.slices(number),
+                threshold=dedup.minhash and dedup.minhash.threshold,
+                min_bytes_left=dedup.min_bytes_left,
+                pii=run.recipe.filter.pii,
+            )
             yield cls(
                 block=block,
                 number=number,
-                blocks=len(every_block),
-                removals=run.manifest(Elect.name).slices("removals", number),
-                verdicts=run.manifest(Cluster.name).slices("verdicts", number),
-                threshold=minhash and minhash.threshold,
+                sieve=sieve,
+                fingerprints=fingerprints[number] if fingerprints else None,
+                id_partitions=1 + len(every_block) // _BLOCKS_PER_ID_PARTITION,
             )
 
     def work(self, space: Workspace) -> None:
-        ledger = TableWriter(LEDGER)
+        part = f"part-{self.number:05}"
+        ledger = TableWriter(LEDGER, lasting=True)
         for batch in read_batches(space.store, self.block.ledgers):
             ledger.write(batch)
-        data: defaultdict[str, TableWriter] = defaultdict(lambda: TableWriter(DOCUMENTS))
+        data: dict[str, TableWriter] = {}
         ids: list[str] = []
-        for survivors, duplicates in self._sifted(space):
-            ledger.write(duplicates)
-            ids += survivors["id"].to_pylist()
-            for folder, rows in _by_language(survivors):
+        kept = [np.empty(0, bool)]
+        for sifted in self.sieve.sift(self.block, space):
+            ledger.write(sifted.ledger)
+            kept.append(sifted.kept)
+            ids += sifted.documents["id"].to_pylist()
+            for folder, rows in _by_language(sifted.documents):
+                data[folder] = data.get(folder) or TableWriter(rows.schema, lasting=True)
                 data[folder].write(rows)
             while sum(table.waiting_size for table in data.values()) > _MOST_WAITING_BYTES:
                 max(data.values(), key=lambda table: table.waiting_size).end_row_group()
         for folder, table in sorted(data.items()):
-            space.save_table("data", f"data/{folder}/part-{self.number:05}", table)
-        space.save_table("ledger", f"ledger/part-{self.number:05}", ledger)
-        space.save_shuffle("ids", "ids", IDS, self._by_hash(ids))
-
-    def _sifted(self, space: Workspace) -> Iterator[tuple[pa.RecordBatch, pa.RecordBatch]]:
-        """Batch by batch: the survivors with their counts, and the ledger rows of the rest."""
-        size = sum(file.rows for file in self.block.documents)
-        survivors = gather(space.store, self.removals, REMOVALS)["survivor"].to_numpy()
-        duplicate_counts = np.bincount(survivors - self.block.first, minlength=size)
-        verdicts = gather(space.store, self.verdicts, VERDICTS)
-        verdict_of = np.full(size, -1)
-        verdict_of[verdicts["document"].to_numpy() - self.block.first] = np.arange(len(verdicts))
-        at = 0
-        for batch in read_batches(space.store, self.block.documents):
-            here, at = slice(at, at + len(batch)), at + len(batch)
-            lost = verdict_of[here] >= 0
-            counts = pc.add(batch["duplicate_count"].fill_null(0), duplicate_counts[here])
-            yield (
-                with_columns(batch, duplicate_count=counts).filter(~lost),
-                self._ledger_rows(batch.filter(lost), verdicts.take(verdict_of[here][lost]), space),
-            )
-
-    def _ledger_rows(
-        self, duplicates: pa.RecordBatch, verdicts: pa.RecordBatch, space: Workspace
-    ) -> pa.RecordBatch:
-        exact = np.array(verdicts["exact"], bool)
-        return ledger_rows(
-            duplicates,
-            "dedup",
-            space.rejected,
-            reason=np.where(exact, "exact_duplicate", "near_duplicate").tolist(),
-            value=np.where(exact, np.nan, verdicts["similarity"]),
-            limit=np.where(exact, np.nan, self.threshold or np.nan),
-            duplicate_of=verdicts["duplicate_of"],
-        )
+            space.save_table("data", f"data/{folder}/{part}", table)
+        space.save_table("ledger", f"ledger/{part}", ledger)
+        space.save_shuffle("ids", self._by_hash(ids))
+        if self.fingerprints:
+            rows = read_whole(space.store, self.fingerprints).filter(np.concatenate(kept))
+            space.save_table("index", f"index/{part}", TableWriter.of(rows, lasting=True))
 
     def _by_hash(self, ids: list[str]) -> Iterator[pa.RecordBatch]:
-        partitions = np.array([zlib.crc32(each.encode()) % self.blocks for each in ids], np.int64)
-        rows = pa.record_batch({"partition": partitions, "id": pa.array(ids, pa.string())})
-        for partition in tables.partitioned(rows, ["partition"], list(range(self.blocks))):
-            yield partition.select(IDS.names)
+        hashes = np.array([zlib.crc32(each.encode()) for each in ids], np.int64)
+        rows = pa.record_batch({"hash": hashes, "id": pa.array(ids, pa.string())})
+        starts = [(number << 32) // self.id_partitions for number in range(self.id_partitions)]
+        return (partition.select(IDS.names) for partition in partitioned(rows, "hash", starts))
 
 
 def _by_language(documents: pa.RecordBatch) -> Iterator[tuple[str, pa.RecordBatch]]:

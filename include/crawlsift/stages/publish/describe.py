@@ -2,7 +2,8 @@
 
 from crawlsift.formats import CUT_OFF
 from crawlsift.releases.manifest import Input, ReleaseManifest, Validation
-from crawlsift.releases.pointer import folder_of
+from crawlsift.releases.pointer import RELEASES, folder_of
+from crawlsift.stages.dedup.index import Index
 from crawlsift.stages.dedup.write import Write
 from crawlsift.stages.extract import PAGES, Extract
 from crawlsift.stages.funnel import funnel
@@ -11,11 +12,13 @@ from crawlsift.stages.validate.checkpoint import Checkpoint
 from crawlsift.storage import web
 from crawlsift.storage.files import File, short_digest
 
+_RELEASED = ("data", "ledger", "index", "report")
+
 
 def released_files(run: Run) -> list[list[Output]]:
     """The work files that a release is made of, grouped by the part that made them."""
     parts = run.manifest(Write.name).parts + run.manifest(Checkpoint.name).parts
-    return [[f for f in part.files if f.kind in ("data", "ledger", "report")] for part in parts]
+    return [[file for file in part.files if file.kind in _RELEASED] for part in parts]
 
 
 def describe(run: Run) -> tuple[str, ReleaseManifest]:
@@ -35,6 +38,7 @@ def describe(run: Run) -> tuple[str, ReleaseManifest]:
         )
         for source, part in zip(run.sources, run.manifest(Extract.name).parts, strict=True)
     ]
+    indexed = run.manifest(Index.name).files("fingerprints")
     manifest = ReleaseManifest(
         name=run.state.name,
         pages=stages[0].received,
@@ -44,6 +48,10 @@ def describe(run: Run) -> tuple[str, ReleaseManifest]:
         validation=Validation.model_validate_json(result.read(run.store)),
         recipe=run.recipe.model_dump(mode="json"),
         models=run.state.models,
+        index=run.recipe.dedup and run.recipe.dedup.index(),
+        deduplicated_against=sorted(
+            {file.key.rpartition("/index/")[0] for file in indexed if file.key.startswith(RELEASES)}
+        ),
         files=sorted(files, key=lambda file: file.key),
         inputs=inputs,
     )

@@ -52,5 +52,5 @@ class Checkpoint(Stage):
             failures = "".join(f"\n  {check}" for check in validation.checks if not check.success)
             raise CrawlsiftError(
                 f"Validation failed, so nothing was published. Not met:{failures}\n"
-                f"The report is at {space.store.locate(report)}"
+                f"The report is at {space.store.locate(report.key)}"
             )

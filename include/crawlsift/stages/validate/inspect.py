@@ -34,7 +34,9 @@ FINDINGS = pa.schema(
 
 
 def describe_schema(schema: pa.Schema) -> str:
-    return ", ".join(f"{field.name} {field.type}" for field in schema)
+    """Scores that steps have added to the documents' own columns are left out."""
+    fields = [f for at, f in enumerate(schema) if at < len(DOCUMENTS) or f.type != pa.float64()]
+    return ", ".join(f"{field.name} {field.type}" for field in fields)
 
 
 EXPECTED_SCHEMAS = [describe_schema(DOCUMENTS), describe_schema(LEDGER)]
@@ -52,9 +54,11 @@ class Inspect(Stage):
         written = run.manifest(Write.name)
         if not written.files("data"):
             raise CrawlsiftError(_why_empty(run))
+        ids = written.shuffle("ids")
         for number, part in enumerate(written.parts):
             tables = [file for file in part.files if file.kind in ("data", "ledger")]
-            yield cls(files=tables, ids=written.slices("ids", number), pii=run.recipe.filter.pii)
+            own_ids = ids.slices(number) if number < ids.partitions else []
+            yield cls(files=tables, ids=own_ids, pii=run.recipe.filter.pii)
 
     def work(self, space: Workspace) -> None:
         ids = gather(space.store, self.ids, IDS)["id"]

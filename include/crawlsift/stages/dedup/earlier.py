@@ -1,0 +1,83 @@
+"""The earlier releases that a run is deduplicated against.
+
+They follow from the recipe and the list of crawls, never from what the store happens to hold, so
+the order in which a backfill's runs finish cannot change a result. A run waits for them instead.
+"""
+
+from pydantic import BaseModel, TypeAdapter, ValidationError
+
+from crawlsift.errors import CrawlsiftError
+from crawlsift.recipe import Recipe
+from crawlsift.releases.pointer import folder_of, read_versions
+from crawlsift.releases.release import Release
+from crawlsift.stages.run import Run
+from crawlsift.storage import web
+from crawlsift.storage.failures import attempt
+from crawlsift.storage.sources import local_copy
+
+
+class _Crawl(BaseModel):
+    id: str
+
+
+def earlier_names(name: str, recipe: Recipe) -> list[str]:
+    if not recipe.dedup:
+        return []
+    names = set(recipe.dedup.against)
+    if first := recipe.dedup.since:
+        crawls = _crawls(recipe.discover.catalogue)
+        for crawl, what in ((first.upper(), "dedup.since"), (name, "With dedup.since, the name")):
+            if crawl not in crawls:
+                raise CrawlsiftError(f"{what} must be a crawl's id, and '{crawl}' is not listed.")
+        names.update(crawls[crawls.index(first.upper()) : crawls.index(name)])
+    if name in names:
+        raise CrawlsiftError(f"'{name}' cannot be deduplicated against itself: use another name.")
+    return sorted(names, key=folder_of)
+
+
+def earlier_releases(run: Run) -> tuple[list[Release], list[str]]:
+    """Those that are published, with an index that the run can use; and the names of the rest."""
+    releases, missing = [], []
+    for name in run.state.against:
+        if versions := read_versions(run.store, name):
+            releases.append(Release(run.store, name, versions[-1]))
+            _check_index(releases[-1], run.recipe)
+        else:
+            missing.append(name)
+    return releases, missing
+
+
+def required_releases(run: Run) -> list[Release]:
+    releases, missing = earlier_releases(run)
+    if missing:
+        raise CrawlsiftError(
+            f"The recipe deduplicates against releases that {run.store.address} does not have: "
+            f"{', '.join(missing)}. Publish them first."
+        )
+    return releases
+
+
+def _check_index(release: Release, recipe: Recipe) -> None:
+    theirs, ours = release.manifest.index, recipe.dedup.index() if recipe.dedup else {}
+    refusal = f"Cannot deduplicate against '{release.name}'"
+    if theirs is None:
+        raise CrawlsiftError(f"{refusal}: it was made without dedup, so it has no index.")
+    differences = [
+        f"{key} is {theirs.get(key, 'not set')} there and {value} here"
+        for key, value in ours.items()
+        if theirs.get(key) != value
+    ]
+    if differences:
+        raise CrawlsiftError(
+            f"{refusal}, whose index has other settings: {'; '.join(differences)}."
+        )
+
+
+def _crawls(catalogue: str) -> list[str]:
+    """From the oldest."""
+    with local_copy(catalogue) as path, attempt(f"read {web.public(catalogue)}"):
+        try:
+            listed = TypeAdapter(list[_Crawl]).validate_json(path.read_bytes())
+        except ValidationError:
+            raise CrawlsiftError(f"{web.public(catalogue)} is not a collinfo.json.") from None
+    return [crawl.id for crawl in reversed(listed)]
