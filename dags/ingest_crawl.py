@@ -10,84 +10,43 @@ Turns crawl files into a validated, versioned release: extract, filter, dedup, v
 - **The result** is in the log of `publish.commit`: the funnel, the release and its report.
 """
 
-import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
-from datetime import timedelta
+from collections.abc import Sequence
+from contextlib import nullcontext
 from typing import Any
 
-from airflow.sdk import Param, TaskGroup, dag, get_current_context, task
-from airflow.sdk.exceptions import AirflowFailException
+from airflow.sdk import Param, TaskGroup, dag, task
 
 from crawlsift import pipeline, summaries
-from crawlsift.errors import CrawlsiftError, TransientError
-from crawlsift.recipe import built_in_recipes, load_recipe, parse_overrides
-from crawlsift.storage.sources import open_store
-from crawlsift.storage.store import Store
+from crawlsift_airflow import forms
+from crawlsift_airflow.tasks import RETRIES, run_store, work
 
-LINES = {"type": "string"}
 FORM = {
     "inputs": Param(
         ["sample"],
         type="array",
-        items=LINES,
+        items=forms.LINES,
         minItems=1,
         title="Inputs",
         description="One a line: a crawl id, a path listing, or files, folders and patterns.",
     ),
-    "store": Param(
-        os.environ.get("CRAWLSIFT_STORE", ""),
-        type="string",
-        title="Store",
-        description="A folder that every worker sees, or an s3:// prefix.",
-    ),
-    "recipe": Param(
-        "default",
-        type="string",
-        title="Recipe",
-        description=f"A YAML file, or one of {', '.join(built_in_recipes())}.",
-    ),
-    "overrides": Param(
-        None,
-        type=["null", "array"],
-        items=LINES,
-        title="Overrides",
-        description="One KEY=VALUE a line, such as filter.language.keep=en,zh",
-    ),
+    "store": forms.STORE,
+    "recipe": forms.RECIPE,
+    "overrides": forms.OVERRIDES,
     "name": Param(
         None,
         type=["null", "string"],
         title="Release name",
         description="By default main, or the crawl's id.",
     ),
-    "max_files": Param(
-        None,
-        type=["null", "integer"],
-        minimum=1,
-        title="Most files",
-        description="Read only this many files, spread over the input.",
-    ),
+    "max_files": forms.MAX_FILES,
 }
-
-
-@contextmanager
-def run_store() -> Iterator[Store]:
-    """The run's store. A failure that a retry cannot mend ends the task at once."""
-    try:
-        yield open_store(get_current_context()["params"]["store"])
-    except TransientError:
-        raise
-    except CrawlsiftError as error:
-        raise AirflowFailException(str(error)) from None
 
 
 @task
 def discover() -> list[str]:
-    form = get_current_context()["params"]
     with run_store() as store:
-        if unknown := form.keys() - FORM.keys():
-            raise CrawlsiftError(f"Unknown keys {sorted(unknown)}: use {', '.join(FORM)}.")
-        recipe = load_recipe(form["recipe"], parse_overrides(form["overrides"] or ()))
+        form = forms.filled_in(FORM)
+        recipe = forms.recipe_of(form)
         return [pipeline.start(store, form["inputs"], recipe, form["name"], form["max_files"])]
 
 
@@ -95,12 +54,6 @@ def discover() -> list[str]:
 def plan(stage: str, done: Sequence[str]) -> list[pipeline.Task]:
     with run_store() as store:
         return pipeline.plan(store, stage, done)
-
-
-@task(map_index_template="{{ task.op_kwargs.assigned.label }}")
-def work(assigned: pipeline.Task) -> str:
-    with run_store() as store:
-        return pipeline.work(store, assigned)
 
 
 @task
@@ -111,13 +64,7 @@ def commit(done: Sequence[str]) -> str:
         return release.location
 
 
-@dag(
-    schedule=None,
-    params=FORM,
-    doc_md=__doc__,
-    tags=["crawlsift"],
-    default_args={"retries": 2, "retry_delay": timedelta(seconds=30)},
-)
+@dag(schedule=None, params=FORM, doc_md=__doc__, tags=["crawlsift"], default_args=RETRIES)
 def ingest_crawl() -> None:
     done: Any = discover()
     for name, stages in pipeline.GRAPH.items():

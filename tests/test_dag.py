@@ -1,15 +1,41 @@
 import json
 import os
 import subprocess
+from pathlib import Path
+
+import pytest
 
 import crawlsift
+from corpus import run
+from graded_text import write_sides
 from processes import AIRFLOW
 
 
-def test_the_dag_publishes_the_same_sample_release_as_the_command(tmp_path):
-    environment = os.environ | {"CRAWLSIFT_AIRFLOW_HOME": str(tmp_path / "airflow")}
-    conf = json.dumps({"store": str(tmp_path / "dag")})
-    for arguments in (["db", "migrate"], ["dags", "test", "ingest_crawl", "--conf", conf]):
+@pytest.fixture(scope="module")
+def trigger(tmp_path_factory):
+    environment = os.environ | {"CRAWLSIFT_AIRFLOW_HOME": str(tmp_path_factory.mktemp("airflow"))}
+    subprocess.run([AIRFLOW, "db", "migrate"], env=environment, check=True)
+
+    def trigger(dag, **form):
+        arguments = ["dags", "test", dag, "--conf", json.dumps(form, default=str)]
         subprocess.run([AIRFLOW, *arguments], env=environment, check=True)
+
+    return trigger
+
+
+def test_the_dag_publishes_the_same_sample_release_as_the_command(trigger, tmp_path):
+    trigger("ingest_crawl", store=tmp_path / "dag")
     by_command = crawlsift.run("sample", tmp_path / "command", workers=1)
     assert crawlsift.open_release(tmp_path / "dag").version.manifest == by_command.version.manifest
+
+
+@pytest.mark.parametrize("against", ["release", "inputs"])
+def test_the_dag_trains_the_same_model_as_the_command(trigger, tmp_path, against):
+    good, poor = write_sides(tmp_path)
+    store = tmp_path / "dag"
+    if against == "release":
+        run(poor, store, recipe="extract")
+    crawl = [poor] if against == "inputs" else None
+    trigger("train_classifier", good=[good], crawl=crawl, store=store, seed=7)
+    expected = crawlsift.train_classifier(good, tmp_path / "command", crawl=poor, seed=7, workers=1)
+    assert [model.name for model in store.glob("models/*.bin")] == [Path(expected.address).name]

@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from crawlsift.classifiers.local import train_classifier as train_classifier
     from crawlsift.errors import CrawlsiftError as CrawlsiftError
     from crawlsift.releases.release import Release as Release
     from crawlsift.releases.release import list_releases as list_releases
@@ -25,6 +26,7 @@ _MODULES = {
     "mask_pii": "text",
     "open_release": "releases.release",
     "run": "runners.local",
+    "train_classifier": "classifiers.local",
 }
 __all__ = list(_MODULES)
 

@@ -23,6 +23,14 @@ _STORE_HELP = "A folder or an s3:// prefix."
 StoreArgument = Annotated[str, Argument(metavar="STORE", help=_STORE_HELP)]
 Name = Annotated[str | None, Option(help="The release. By default main, or the only one.")]
 VersionNumber = Annotated[int | None, Option(help="The version. By default the current one.")]
+StoreOption = Annotated[str, Option(help=_STORE_HELP)]
+RecipeName = Annotated[str, Option(help="A YAML file, or default, fineweb, extract or dedup.")]
+Assignments = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="Change a setting: filter.language.keep=en,zh"),
+]
+Workers = Annotated[int | None, Option(help="Processes. By default one per core.")]
+MaxFiles = Annotated[int | None, Option(help="Read a repeatable sample of this many files.")]
 
 
 @app.command()
@@ -35,21 +43,14 @@ def run(
             "https://) of WARC, WET, ARC, JSON Lines or Parquet.",
         ),
     ],
-    store: Annotated[str, Option(help=_STORE_HELP)],
-    recipe: Annotated[
-        str, Option(help="A YAML file, or default, fineweb, extract or dedup.")
-    ] = "default",
-    assignments: Annotated[
-        list[str] | None,
-        Option("--set", metavar="KEY=VALUE", help="Change a setting: filter.language.keep=en,zh"),
-    ] = None,
+    store: StoreOption,
+    recipe: RecipeName = "default",
+    assignments: Assignments = None,
     name: Annotated[
         str | None, Option(help="What to call the release. By default main, or the crawl's id.")
     ] = None,
-    workers: Annotated[int | None, Option(help="Processes. By default one per core.")] = None,
-    max_files: Annotated[
-        int | None, Option(help="Read a repeatable sample of this many files.")
-    ] = None,
+    workers: Workers = None,
+    max_files: MaxFiles = None,
 ) -> None:
     """Turn crawl files into a validated release."""
     from crawlsift import summaries
@@ -104,6 +105,43 @@ def verify(store: StoreArgument, name: Name = None, version: VersionNumber = Non
     if faults := release.verify():
         raise CrawlsiftError("\n  ".join([f"{title}, is damaged:", *faults]))
     print(f"{title}: all {len(release.manifest.files)} files match the manifest.")
+
+
+@app.command()
+def train_classifier(
+    good: Annotated[
+        list[str],
+        Argument(metavar="GOOD...", help="Text to imitate, as any input that run takes."),
+    ],
+    store: StoreOption,
+    crawl: Annotated[
+        list[str] | None,
+        Option(metavar="INPUT", help="Text to set against it, instead of a release. Repeatable."),
+    ] = None,
+    name: Name = None,
+    recipe: RecipeName = "default",
+    assignments: Assignments = None,
+    seed: Annotated[int, Option(help="Decides the sample and what is held out.")] = 0,
+    workers: Workers = None,
+    max_files: MaxFiles = None,
+) -> None:
+    """Fit a quality classifier: good text against a sample of a release."""
+    from crawlsift import summaries
+    from crawlsift.recipe import parse_overrides
+
+    classifier = crawlsift.train_classifier(
+        good,
+        store,
+        crawl=crawl or (),
+        name=name,
+        recipe=recipe,
+        overrides=parse_overrides(assignments or ()),
+        seed=seed,
+        workers=workers,
+        max_files=max_files,
+        progress=True,
+    )
+    print(summaries.trained(classifier))
 
 
 def main() -> None:

@@ -1,9 +1,11 @@
-"""Releases as plain text, for terminals and task logs. Addresses are never wrapped or cut."""
+"""Results as plain text, for terminals and task logs. Addresses are never wrapped or cut."""
 
+import shlex
 from collections.abc import Sequence
 
 from tabulate import tabulate
 
+from crawlsift.classifiers.report import Classifier
 from crawlsift.releases.manifest import REPORT, ReleaseManifest
 from crawlsift.releases.release import Release
 
@@ -41,6 +43,25 @@ def listing(releases: Sequence[Release]) -> str:
     ]
     heading = ("Name", "Version", "Published (UTC)", "Documents", "Rejected", "Location")
     return tabulate(rows, heading, intfmt=",", disable_numparse=[0]) if rows else "No releases."
+
+
+def trained(classifier: Classifier) -> str:
+    report = classifier.report
+    rows = [
+        (name, own.training_passages, own.held_out_passages, own.precision, own.recall)
+        for name, own in (*report.languages.items(), ("overall", report.overall))
+    ]
+    heading = ("Language", "Passages trained on", "Held out", "Precision", "Recall")
+    left_out = f"Too little text on one side, so not scored: {', '.join(report.left_out)}"
+    lines = [
+        tabulate(rows, heading, intfmt=",", floatfmt=".3f", disable_numparse=[0]),
+        "",
+        *([left_out] if report.left_out else []),
+        f"Model:  {classifier.address}",
+        f"Report: {classifier.report_address}",
+        f"To use: --set {shlex.quote(f'filter.quality.model={classifier.address}')}",
+    ]
+    return "\n".join(lines)
 
 
 def _funnel(manifest: ReleaseManifest) -> str:

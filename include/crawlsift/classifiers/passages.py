@@ -35,7 +35,8 @@ def passages(texts: pa.StringArray, most: int) -> Iterator[list[str]]:
         words, starts = _words(data[bounds[row] : bounds[row + 1]], _folds())
         total = len(starts) - 1
         size, count = min(total, WORDS), min(-(-total // WORDS), most)
-        firsts = [(total - size) * place // max(count - 1, 1) for place in range(count)]
+        # Not from the very ends, or a short text's would stop at a sentence's end more often.
+        firsts = [(total - size) * (2 * place + 1) // (2 * count) for place in range(count)]
         yield [
             str(words.data[starts[first] : starts[first + size] - 1], "utf-8") for first in firsts
         ]

@@ -1,7 +1,8 @@
 """Score documents with a fastText model, for quality or for toxicity."""
 
+from collections.abc import Iterator
 from importlib.metadata import version
-from statistics import fmean
+from math import prod
 from typing import ClassVar
 
 import numpy as np
@@ -30,6 +31,7 @@ class _Classifier(Step):
     model: str = Field(min_length=1)
     """A fastText classifier: a path, or an s3:// or https:// address."""
     label: str
+    """The label whose probability is the score."""
     languages: tuple[str, ...] = ()
     """The languages to score, or `all`. Documents in any other get no score, and are kept.
     By default those that `train-classifier` fitted the model to, and English for other models."""
@@ -64,16 +66,27 @@ class _Classifier(Step):
         model = self._load()
         trained = trained_languages(model.labels)
         languages = self.languages or trained or ("en",)
-        judged = np.isin(languages_of(documents), [*languages, UNDETERMINED]) | (_ALL in languages)
+        judged = np.isin(_languages_of(documents), [*languages, UNDETERMINED]) | (_ALL in languages)
         texts = documents["text"].filter(judged).fill_null("")
-        # DCLM's preparation. fastText alone would not take U+2028, say, for the end of a word.
-        whole = ([" ".join(text.strip().splitlines())] for text in map(str, texts))
         scores = np.full(len(documents), np.nan)
-        scores[judged] = [
-            fmean([model.predict(piece).get(self.label, 0) for piece in pieces] or [0])
-            for pieces in (passages(texts, _MOST_PASSAGES) if trained else whole)
-        ]
+        score = self._by_passage if trained else self._as_published
+        scores[judged] = list(score(model, texts))
         return scores
+
+    def _as_published(self, model: FastTextModel, texts: pa.StringArray) -> Iterator[float]:
+        for text in texts.to_pylist():
+            # As DCLM does. fastText alone would not take U+2028, say, for the end of a word.
+            yield model.predict(" ".join(text.strip().splitlines())).get(self.label, 0)
+
+    def _by_passage(self, model: FastTextModel, texts: pa.StringArray) -> Iterator[float]:
+        for own in passages(texts, _MOST_PASSAGES):
+            guesses = [model.predict(passage) for passage in own]
+            # Odds are averaged in logarithms. A plain mean would follow the best passage, and so
+            # favour long texts, which have more chances.
+            means = {
+                name: prod(g[name] ** (1 / len(own)) for g in guesses) for name in model.labels
+            }
+            yield means[self.label] / sum(means.values()) if own else 0
 
     def _outcome(self, scores: NDArray[np.float64], rejections: list[Rejection]) -> Outcome:
         unscored = np.isnan(scores)
@@ -115,7 +128,7 @@ class Toxicity(_Classifier):
         return self._outcome(scores, [Rejection("toxic", scores > limit, scores, limit)])
 
 
-def languages_of(documents: pa.RecordBatch) -> NDArray[np.str_]:
+def _languages_of(documents: pa.RecordBatch) -> NDArray[np.str_]:
     """The `language` column, identified now for the rows that have none."""
     languages = np.array(documents["language"], object)
     missing = np.array(documents["language"].is_null())

@@ -1,0 +1,96 @@
+"""
+### Train a quality classifier
+
+Fits a fastText model that tells good text (Wikipedia, papers, textbooks) from the crawl.
+
+- **Give good text in every language that you want scored.** Others get no score, and are kept.
+- **The crawl** is a release in the store, so run `ingest_crawl` first; `extract_crawl` is then
+  skipped. Or fill in *Crawl inputs*.
+- **If a run fails,** the last error in the failed task's log says why. Trigger it again: files
+  that were extracted are found in the store and reused.
+- **The result** is in the log of `fit`: precision and recall by language, and the model's address.
+  To use it, give `ingest_crawl` the overrides `filter.quality.model=ADDRESS` and, say,
+  `filter.quality.top_share=0.3`.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+from airflow.sdk import Param, dag, task
+
+from crawlsift import pipeline, summaries
+from crawlsift.classifiers import training
+from crawlsift_airflow import forms
+from crawlsift_airflow.tasks import RETRIES, run_store, work
+
+FORM = {
+    "good": Param(
+        type="array",
+        items=forms.LINES,
+        minItems=1,
+        title="Good text",
+        description="One a line: files, folders, patterns or path listings.",
+    ),
+    "store": forms.STORE,
+    "name": Param(
+        None,
+        type=["null", "string"],
+        title="Release",
+        description="The release to set against it. By default main, or the only one.",
+    ),
+    "crawl": Param(
+        None,
+        type=["null", "array"],
+        items=forms.LINES,
+        title="Crawl inputs",
+        description="Instead of a release. One a line: a crawl id, files, folders or patterns.",
+    ),
+    "recipe": forms.RECIPE,
+    "overrides": forms.OVERRIDES,
+    "max_files": forms.MAX_FILES,
+    "seed": Param(
+        0,
+        type="integer",
+        minimum=0,
+        title="Seed",
+        description="Decides the sample and what is held out.",
+    ),
+}
+
+
+def asked() -> training.Training:
+    form = forms.filled_in(FORM)
+    return training.Training(
+        good=form["good"],
+        crawl=form["crawl"] or (),
+        name=form["name"],
+        recipe=forms.recipe_of(form),
+        max_files=form["max_files"],
+        seed=form["seed"],
+    )
+
+
+@task
+def discover(side: training.Side) -> list[pipeline.Task]:
+    with run_store() as store:
+        return training.plan(store, asked(), side)
+
+
+@task(trigger_rule="none_failed")
+def fit(good: Sequence[str], crawl: Sequence[str]) -> str:
+    with run_store() as store:
+        classifier = training.finish(store, asked(), good, crawl)
+        print(summaries.trained(classifier))
+        return classifier.address
+
+
+@dag(schedule=None, params=FORM, doc_md=__doc__, tags=["crawlsift"], default_args=RETRIES)
+def train_classifier() -> None:
+    done: list[Any] = []
+    for side in training.SIDES:
+        tasks = discover.override(task_id=f"discover_{side}")(side)
+        done.append(work.override(task_id=f"extract_{side}").expand(assigned=tasks))
+    fit(*done)
+
+
+train_classifier()

@@ -1,0 +1,1 @@
+"""What the DAGs share. The engine itself never imports Airflow."""
