@@ -1,7 +1,10 @@
+import runpy
+
 import pytest
 
 from crawlsift.errors import CrawlsiftError
 from crawlsift.recipe import Recipe, built_in_recipes, load_recipe, parse_overrides
+from processes import ROOT
 
 
 def overridden(*assignments, recipe="default"):
@@ -97,3 +100,8 @@ def test_a_mistaken_override_is_explained(assignment, message):
 def test_a_mistaken_file_is_explained(tmp_path, text, message):
     with pytest.raises(CrawlsiftError, match=message):
         from_text(tmp_path, text)
+
+
+def test_the_manual_lists_todays_settings():
+    script = runpy.run_path(ROOT / "scripts/settings_table.py")
+    assert script["PAGE"].read_text() == script["page"](), "run scripts/settings_table.py"

@@ -100,7 +100,7 @@ def _merged(section: type[Settings], base: Tree, changes: Mapping[str, Any]) -> 
     for dotted, value in changes.items():
         key, _, rest = _normal(dotted).partition(".")
         value = {rest: value} if rest else value
-        if inner := _sections(section).get(key):
+        if inner := sections_of(section).get(key):
             value = _SWITCHES.get(str(value).lower(), value)
             if isinstance(value, str) and "name" in inner.model_fields:
                 value = {"name": value}
@@ -118,7 +118,7 @@ def _normal(key: object) -> str:
     return str(key).strip().lower().replace("-", "_")
 
 
-def _sections(section: type[Settings]) -> dict[str, type[Settings]]:
+def sections_of(section: type[Settings]) -> dict[str, type[Settings]]:
     return {
         name: kind
         for name, field in section.model_fields.items()
@@ -130,7 +130,7 @@ def _sections(section: type[Settings]) -> dict[str, type[Settings]]:
 
 def _keys(section: type[Settings]) -> Iterator[str]:
     yield from section.model_fields
-    for name, inner in _sections(section).items():
+    for name, inner in sections_of(section).items():
         yield from (f"{name}.{key}" for key in _keys(inner))
 
 
