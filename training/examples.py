@@ -4,6 +4,7 @@ import ctypes
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import selectolax.lexbor
@@ -91,7 +92,7 @@ def _alter(
 
 def _lines_of(layout: Layout) -> list[str]:
     text, starts = layout.text.tobytes(), layout.lines["start"].tolist()
-    return [text[start:end].decode() for start, end in zip(starts, starts[1:], strict=False)]
+    return [text[start:end].decode() for start, end in pairwise(starts)]
 
 
 def _sizes_of(lines: Sequence[str]) -> Floats:

@@ -60,7 +60,8 @@ def _loss(logits: list[Tensor], batch: Batch, kinds: Sequence[str]) -> Tensor:
     )
     kept = logits[-1].sigmoid() * batch.sizes
     f1 = (2 * by_page(kept * batch.labels) + 1) / (by_page(kept + batch.labels * batch.sizes) + 1)
-    return (0.2 * sum(early) + last + on_f1 @ (1 - f1)) / len(kinds)
+    loss: Tensor = 0.2 * sum(early) + last + on_f1 @ (1 - f1)
+    return loss / len(kinds)
 
 
 def fit(examples: Sequence[Example], seed: int = 0) -> Arrays:
@@ -75,7 +76,8 @@ def fit(examples: Sequence[Example], seed: int = 0) -> Arrays:
     rows = np.zeros(TOKEN_IDS, np.uint16)
     rows[vocabulary] = np.arange(1, len(vocabulary) + 1)
     # The fewer sites use a token, the less the model may count on it.
-    keep = np.float32(np.append(1, 1 - 0.6 * np.sqrt(np.minimum(1, 100 / sites[vocabulary]))))
+    keep = np.append(1, 1 - 0.6 * np.sqrt(np.minimum(1, 100 / sites[vocabulary])))
+    keep = keep.astype(np.float32)
     pages = [arrays_of(example, rows) for example in examples]
     is_altered = np.array([example.kind != example.page.source for example in examples])
     real, altered = np.flatnonzero(~is_altered), np.flatnonzero(is_altered)
@@ -102,7 +104,8 @@ def fit(examples: Sequence[Example], seed: int = 0) -> Arrays:
     for chosen in plan:
         batch = batch_of([forget_tokens(pages[index], keep, random) for index in chosen])
         optimiser.zero_grad()
-        _loss(network(batch), batch, [examples[index].kind for index in chosen]).backward()
+        kinds = [examples[index].kind for index in chosen]
+        torch.autograd.backward(_loss(network(batch), batch, kinds))
         torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
         optimiser.step()
         schedule.step()

@@ -7,9 +7,9 @@ import torch
 from scipy.sparse import csr_array
 from torch import Tensor, nn
 
-from crawlsift.algorithms.main_text.dense import WIDTH
+from crawlsift.algorithms.main_text.dense import EMBEDDING, WIDTH
 from crawlsift.algorithms.main_text.features import MEASURES
-from crawlsift.algorithms.main_text.network import EMBEDDING, KIN_STANDINGS, STANDINGS
+from crawlsift.algorithms.main_text.network import KIN_STANDINGS, STANDINGS
 from training.batches import Arrays, Batch
 
 
@@ -141,7 +141,8 @@ class Network(nn.Module):
             (batch.token_weight.numpy(), batch.token_row.numpy(), starts),
             shape=(count, len(self.embeddings)),
         )
-        nodes = _SumBags.apply(self.embeddings, bags).view(-1, 2 * EMBEDDING)
+        nodes = _SumBags.apply(self.embeddings, bags)  # type: ignore[no-untyped-call]
+        nodes = nodes.view(-1, 2 * EMBEDDING)
         boxes = torch.cat([_take(nodes, batch.box_node), batch.box_measures], 1)
         lines = torch.cat([_take(nodes, batch.line_node), batch.line_measures], 1)
         boxes, lines = self.box_start(boxes).relu(), self.line_start(lines).relu()

@@ -3,26 +3,33 @@
 import hashlib
 from contextlib import AbstractContextManager
 from importlib.metadata import version
+from math import inf
 from typing import TYPE_CHECKING, Literal
 
 from pydantic import PositiveInt
 
 from crawlsift.algorithms.main_text import MODEL
+from crawlsift.errors import BadPageError
 from crawlsift.settings import Settings
 
 if TYPE_CHECKING:
     from crawlsift.algorithms.main_text.parser import Document
 
-_MAX_NODES = {"crawlsift": 500_000, "resiliparse": 500_000, "trafilatura": 500_000}
 _MAX_TEXT_BYTES = 64 << 20
+# The most that each library gets through in under a second, by the fields of `Burden`.
+_BURDEN_REASONS = ("too_many_elements", "too_many_cells", "too_many_options", "too_much_nesting")
+_MAX_BURDENS = {
+    "trafilatura": (20_000, 100_000, 20_000, 200_000_000),
+    "resiliparse": (150_000, inf, 6_000, 200_000_000),
+}
 
 
 class Extractor(Settings):
     name: Literal["crawlsift", "trafilatura", "resiliparse"] = "crawlsift"
     max_depth: PositiveInt = 4096
     """Elements inside one another."""
-    max_nodes: PositiveInt | None = None
-    """Tags, attributes and runs of text. Unset, it is what the extractor does in under a second."""
+    max_nodes: PositiveInt = 500_000
+    """Tags, attributes and runs of text."""
     max_steps: PositiveInt = 100_000_000
     """The parser's work, which unclosed tags and long lists of attributes multiply."""
     favour_precision: bool = False
@@ -32,11 +39,13 @@ class Extractor(Settings):
 
     def __call__(self, html: bytes) -> str:
         """The main text of a page in valid UTF-8, or "". Raises BadPageError past a limit."""
-        with self.parse(html) as document:
-            if self.name == "crawlsift":
-                from crawlsift.algorithms.main_text.extract import main_text, shipped_weights
+        if self.name == "crawlsift":
+            from crawlsift.algorithms.main_text.extract import main_text, shipped_weights
 
+            with self.parse(html) as document:
                 return main_text(document, shipped_weights())
+
+        self._check_burden(html)
         if self.name == "trafilatura":
             import trafilatura
 
@@ -50,13 +59,22 @@ class Extractor(Settings):
         return extract_plain_text(html.decode(), main_content=True)
 
     def parse(self, html: bytes) -> AbstractContextManager["Document"]:
-        """The other extractors parse again for themselves, but only what has passed here."""
         from crawlsift.algorithms.main_text.parser import Limits, parse
 
-        nodes = self.max_nodes or _MAX_NODES[self.name]
-        return parse(html, Limits(self.max_depth, nodes, self.max_steps, _MAX_TEXT_BYTES))
+        return parse(html, Limits(self.max_depth, self.max_nodes, self.max_steps, _MAX_TEXT_BYTES))
 
     def models(self) -> dict[str, str]:
         if self.name == "crawlsift":
             return {"main_text": hashlib.sha256(MODEL.read_bytes()).hexdigest()}
         return {self.name: version(self.name)}
+
+    def _check_burden(self, html: bytes) -> None:
+        from crawlsift.algorithms.main_text.burden import burden_of
+
+        with self.parse(html) as document:
+            burden = burden_of(document)
+        for reason, value, limit in zip(
+            _BURDEN_REASONS, burden, _MAX_BURDENS[self.name], strict=True
+        ):
+            if value > limit:
+                raise BadPageError(reason, value, limit)

@@ -5,10 +5,11 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from crawlsift.algorithms.main_text import MODEL
-from crawlsift.algorithms.main_text.features import describe
+from crawlsift.algorithms.main_text.features import Floats, describe
 from crawlsift.algorithms.main_text.layout import lay_out
 from crawlsift.algorithms.main_text.network import Weights, score
 from crawlsift.algorithms.main_text.parser import Document
@@ -28,8 +29,14 @@ def weights_of(arrays: Mapping[str, NDArray[Any]]) -> Weights:
     """`vocabulary` lists the tokens that have embeddings, from row 1 on."""
     rows = np.zeros(TOKEN_IDS, np.uint16)
     rows[arrays["vocabulary"]] = np.arange(1, len(arrays["vocabulary"]) + 1)
-    layers = (np.array(arrays[name], np.float32, order="C") for name in Weights._fields[1:])
-    return Weights(rows, *layers)
+    return Weights(rows, *(_aligned(arrays[name]) for name in Weights._fields[1:]))
+
+
+def _aligned(array: NDArray[Any]) -> Floats:
+    """Arrow starts a buffer on a cache line, so that no vector straddles two."""
+    aligned = np.frombuffer(pa.allocate_buffer(4 * array.size), np.float32).reshape(array.shape)
+    aligned[...] = array
+    return aligned
 
 
 @cache

@@ -81,6 +81,7 @@ def _read_line(
         if text.data[at] <= 0x20:
             at += 1
             continue
+        start = at
         word, last, at = next_word(text, at)
         kind = kind_of(last)
         if not digest:
@@ -98,6 +99,9 @@ def _read_line(
         elif kind & DIGIT:
             words += 1
             counts[_NUMBERS] += 1
+            # All numbers of one length are one token, but lines that differ in them are no repeats.
+            for digit in range(start, at):
+                digest = mix(digest, text.data[digit])
         else:
             counts[
                 _COMMAS if last in _COMMA_MARKS else _STOPS if last in _STOP_MARKS else _SYMBOLS
@@ -152,7 +156,7 @@ def _add_markup(
     # The body's classes describe the site, and would only help to recognise it.
     for index in range(1, len(layout.elements)):
         element = layout.elements[index]
-        node, weight = np.int64(box_of[index]), 1.0
+        node, weight = int(np.int64(box_of[index])), 1.0
         if element.end_line - element.first_line <= 1:
             line = element.end_line - 1
             node = boxes + line

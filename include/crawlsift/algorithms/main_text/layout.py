@@ -21,7 +21,12 @@ def _record(names: str) -> np.dtype[np.void]:
 LINE = _record("start element link_bytes widgets")
 ELEMENT = _record("node parent layout start end first_line end_line")
 """An element's text is `start:end`. The lines that begin inside it are `first_line:end_line`."""
-_PEN = _record("at lines elements open gap bars last links verbatim data_rows widgets formula_end")
+_PEN = _record(
+    "at lines elements open gap bars last widgets formula_end links code verbatim data_rows"
+)
+"""Where writing has got to: the bytes, lines and elements so far, and the innermost open element;
+the gap and the bars between cells that are owed; the last character, the images and controls since
+the last line, and where the last formula ended; and how many of four kinds of element are open."""
 
 
 class Layout(NamedTuple):
@@ -36,8 +41,10 @@ class Layout(NamedTuple):
 
 # What separates the next character from the last. The widest that is asked for wins.
 _NOTHING, _LABEL_END, _SEAM, _WRAP, _SPACE, _NEW_LINE, _FORMULA = range(7)
+"""A seam is where two labels touch, and a wrap is a newline in the source. At the start of a
+formula there is never a gap."""
 _DATA_ROW = markup.UNSEEN + 1
-_BODY, _LINK, _SCRIPT = (lx.TAGS[name] for name in ("body", "a", "script"))
+_BODY, _CODE, _LINK, _SCRIPT = (lx.TAGS[name] for name in ("body", "code", "a", "script"))
 _TAB, _NEWLINE, _BLANK, _BAR, _DOLLAR = b"\t\n |$"
 _INVISIBLE = (0x7F, 0xAD, 0x200B, 0x2060, 0xFEFF)
 
@@ -46,6 +53,12 @@ _INVISIBLE = (0x7F, 0xAD, 0x200B, 0x2060, 0xFEFF)
 def _is_wide(point: int) -> bool:
     """Chinese and Japanese, with their punctuation."""
     return 0x2E80 <= point < 0xA000 or 0xFF00 <= point < 0xFFF0 or 0x20000 <= point < 0x40000
+
+
+@inline
+def _starts_word(last: int, point: int) -> bool:
+    """Whether two labels that touch are two words, as in "HomeAbout" or "Size:Large"."""
+    return (0x61 <= last <= 0x7A or last == 0x3A) and 0x41 <= point <= 0x5A
 
 
 @inline
@@ -84,18 +97,6 @@ def _close_gap(pen: Any, text: Bytes, lines: Any, point: int) -> None:
 
 
 @inline
-def _starts_word(last: int, point: int) -> bool:
-    """Whether two labels that touch are two words, as in "HomeAbout", "Size:10" or "12Replies"."""
-    after_word = 0x61 <= last <= 0x7A or last == 0x3A
-    is_capital, is_digit = 0x41 <= point <= 0x5A, 0x30 <= point <= 0x39
-    return (
-        (after_word and is_capital)
-        or (0x30 <= last <= 0x39 and is_capital)
-        or (after_word and is_digit and last != 0x3A)
-    )
-
-
-@inline
 def _write(pen: Any, text: Bytes, lines: Any, source: Span) -> None:
     """Add text with its white space collapsed as a browser would, unless it is preformatted."""
     at = 0
@@ -108,7 +109,7 @@ def _write(pen: Any, text: Bytes, lines: Any, source: Span) -> None:
             _close_gap(pen, text, lines, point)
             # Plain words, and single spaces between them, need no second look.
             while at + 1 < source.size and _is_plain(source.data[at], source.data[at + 1]):
-                point, at = np.int64(source.data[at]), at + 1
+                point, at = source.data[at], at + 1
             for byte in range(at - start):
                 text[np.uint64(pen.at + byte)] = source.data[start + byte]
             pen.at += at - start
@@ -124,7 +125,7 @@ def _write(pen: Any, text: Bytes, lines: Any, source: Span) -> None:
 
 @inline
 def _is_plain(byte: int, next_byte: int) -> bool:
-    return (byte - _BLANK < 0x5F) & (byte >= _BLANK) & ((byte > _BLANK) | (0x20 < next_byte < 0x7F))
+    return _BLANK < byte < 0x7F or (byte == _BLANK and _BLANK < next_byte < 0x7F)
 
 
 @inline
@@ -151,6 +152,7 @@ def _separate(pen: Any, text: Bytes, layout: int) -> None:
 @inline
 def _count_context(pen: Any, element: Any, change: int) -> None:
     pen.links += change * (lx.tag_of(element.node) == _LINK)
+    pen.code += change * (lx.tag_of(element.node) == _CODE)
     pen.verbatim += change * (element.layout == markup.PREFORMATTED)
     pen.data_rows += change * (element.layout == _DATA_ROW)
 
@@ -179,7 +181,7 @@ def _close(pen: Any, text: Bytes, elements: Any) -> None:
     _count_context(pen, element, -1)
     if element.layout != markup.LINE_BREAK:
         _separate(pen, text, element.layout)
-    if element.layout == markup.LABEL and not pen.verbatim:
+    if element.layout == markup.LABEL and not (pen.verbatim or pen.code):
         pen.gap = max(pen.gap, _LABEL_END)
     if element.start == pen.at and element.first_line == pen.lines and pen.open:
         pen.elements = pen.open
@@ -190,7 +192,7 @@ def _close(pen: Any, text: Bytes, elements: Any) -> None:
 def _visit(pen: Any, text: Bytes, lines: Any, elements: Any, keys: Keys, node: int) -> bool:
     """Write what a node stands for, and say whether it has been opened."""
     tag = lx.tag_of(node)
-    layout = np.int64(markup.LAYOUTS[tag])
+    layout = int(np.int64(markup.LAYOUTS[tag]))
     if tag == lx.TEXT:
         _write(pen, text, lines, lx.text_of(node))
         return False
@@ -232,6 +234,7 @@ def _walk(pen: Any, text: Bytes, lines: Any, elements: Any, keys: Keys, body: in
 
 
 def lay_out(document: Document) -> Layout:
+    # Made here because a kernel would free the array while its record was still in use.
     return _lay_out(document, np.zeros(1, _PEN))
 
 

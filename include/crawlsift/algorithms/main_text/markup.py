@@ -109,7 +109,7 @@ def _contains(text: Span, patterns: tuple[Bytes, ...]) -> bool:
 def _next_class(classes: Span, at: int) -> tuple[int, int]:
     digest = 0
     while at < classes.size and classes.data[at] > 0x20:
-        digest, at = mix(digest, np.int64(classes.data[at])), at + 1
+        digest, at = mix(digest, classes.data[at]), at + 1
     return digest, at + 1
 
 

@@ -11,7 +11,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crawlsift.algorithms.compiled import inline, kernel
-from crawlsift.algorithms.main_text.dense import WIDTH, add_product
+from crawlsift.algorithms.main_text.dense import (
+    EMBEDDING,
+    WIDTH,
+    add,
+    add_embedding,
+    add_positive,
+    add_product,
+    assign,
+    raise_to,
+)
 from crawlsift.algorithms.main_text.features import (
     END,
     FIRST,
@@ -23,7 +32,6 @@ from crawlsift.algorithms.main_text.features import (
     squash,
 )
 
-EMBEDDING = 16
 STANDINGS, KIN_STANDINGS = 8, 4
 """Numbers that say where a node stands among the last round's scores."""
 
@@ -56,26 +64,8 @@ class _Workspace(NamedTuple):
 
 
 @inline
-def _copy(target: Floats, source: Floats) -> None:
-    for unit in range(WIDTH):
-        target[unit] = source[unit]
-
-
-@inline
 def _set_bias(outputs: Floats, layer: Floats) -> None:
-    _copy(outputs, layer[len(layer) - 1])
-
-
-@inline
-def _add_positive(state: Floats, change: Floats) -> None:
-    for unit in range(WIDTH):
-        state[unit] += max(change[unit], np.float32(0))
-
-
-@inline
-def _add_scaled(total: Floats, values: Floats, scale: Any) -> None:
-    for unit in range(len(values)):
-        total[unit] += values[unit] * np.float32(scale)
+    assign(outputs, layer[len(layer) - 1], 1)
 
 
 @inline
@@ -86,7 +76,7 @@ def _start(page: Features, weights: Weights, bags: Floats, sizes: Floats, state:
         row = weights.rows[token.id]
         if row:
             scale = token.weight / np.sqrt(sizes[token.bag] + np.float32(1))
-            _add_scaled(bags[token.bag], weights.embeddings[row], scale)
+            add_embedding(bags[token.bag], weights.embeddings[row], scale)
     boxes = len(state) - len(page.lengths)
     for node in range(len(state)):
         layer = weights.box_start if node < boxes else weights.line_start
@@ -95,8 +85,7 @@ def _start(page: Features, weights: Weights, bags: Floats, sizes: Floats, state:
         row = add_product(own, bags[2 * node], layer, 0)
         row = add_product(own, bags[2 * node + 1], layer, row)
         add_product(own, page.measures[node], layer, row)
-        for unit in range(WIDTH):
-            own[unit] = max(own[unit], np.float32(0))
+        raise_to(own, own, 0)
 
 
 @inline
@@ -151,14 +140,13 @@ def _pool(page: Features, lines: Floats, pooled: Floats, sizes: Floats) -> None:
     sizes[:boxes] = 0
     for line in range(len(lines)):
         parent, size = page.tree[boxes + line, PARENT], np.sqrt(page.lengths[line] + 1)
-        _add_scaled(pooled[parent], lines[line], size)
+        add(pooled[parent], lines[line], size)
         sizes[parent] += size
     for box in range(boxes - 1, -1, -1):
         if box:
-            _add_scaled(pooled[page.tree[box, PARENT]], pooled[box], 1)
+            add(pooled[page.tree[box, PARENT]], pooled[box], 1)
             sizes[page.tree[box, PARENT]] += sizes[box]
-        for unit in range(WIDTH):
-            pooled[box, unit] /= sizes[box]
+        assign(pooled[box], pooled[box], 1 / sizes[box])
 
 
 @inline
@@ -175,17 +163,16 @@ def _update_boxes(tree: Any, layer: Floats, state: Floats, work: _Workspace) -> 
         row = add_product(change, pooled[box], layer, row)
         row = add_product(change, state[boxes + tree[box, FIRST]], layer, row)
         add_product(change, standing, layer, row)
-        _add_positive(state[box], change)
+        add_positive(state[box], change, 1)
 
 
 @inline
 def _pass_down(tree: Any, layer: Floats, state: Floats, peaks: Floats, contexts: Floats) -> None:
     """What each box tells its own lines: itself, its parent, its ancestors' peaks, the body."""
-    peaks[0] = 0
     for box in range(len(contexts)):
         parent, context = tree[box, PARENT], contexts[box]
-        for unit in range(WIDTH):
-            peaks[box, unit] = max(peaks[parent, unit], state[box, unit])
+        assign(peaks[box], state[box], 1)
+        raise_to(peaks[box], peaks[parent], 1)
         _set_bias(context, layer)
         row = add_product(context, state[box], layer, 0)
         row = add_product(context, state[parent], layer, row)
@@ -201,7 +188,7 @@ def _ask_kin(page: Features, layer: Floats, lines: Floats, work: _Workspace) -> 
         family, words = families[kin[line]], page.lengths[line] + 1
         if kin[line] == line:
             family[:] = 0
-        _add_scaled(family, lines[line], np.sqrt(words))
+        add(family, lines[line], np.sqrt(words))
         family[WIDTH] += 1
         family[WIDTH + 1] += words
         family[WIDTH + 2] += words * work.chances[line]
@@ -209,11 +196,10 @@ def _ask_kin(page: Features, layer: Floats, lines: Floats, work: _Workspace) -> 
     for line in range(len(lines)):
         family, change = families[line], work.changes[line]
         if kin[line] != line:
-            _copy(change, work.changes[kin[line]])
+            assign(change, work.changes[kin[line]], 1)
             continue
         count, words, main = family[WIDTH], family[WIDTH + 1], family[WIDTH + 2]
-        for unit in range(WIDTH):
-            family[unit] /= family[WIDTH + 3]
+        assign(family, family, 1 / family[WIDTH + 3])
         family[WIDTH], family[WIDTH + 1] = squash(count, 10), main / words
         family[WIDTH + 2] = np.sqrt(main / (work.sums[1, -1] + 1))
         family[WIDTH + 3] = squash(words / count, 10)
@@ -227,15 +213,15 @@ def _update_lines(tree: Any, layer: Floats, lines: Floats, work: _Workspace) -> 
     for line in range(len(lines)):
         node, change = tree[len(contexts) + line], changes[line]
         _line_standing(line, node[HEADING], work.chances, work.sums, standing)
-        _add_scaled(change, contexts[node[PARENT]], 1)
-        _add_scaled(change, layer[len(layer) - 1], 1)
+        add(change, contexts[node[PARENT]], 1)
+        add(change, layer[len(layer) - 1], 1)
         row = add_product(change, lines[line], layer, 0)
         row = add_product(change, lines[max(line - 1, 0)], layer, row)
         row = add_product(change, lines[min(line + 1, len(lines) - 1)], layer, row)
         row = add_product(change, lines[node[HEADING]], layer, row)
         add_product(change, standing, layer, row)
     for line in range(len(lines)):
-        _add_positive(lines[line], changes[line])
+        add_positive(lines[line], changes[line], 1)
 
 
 @kernel

@@ -33,17 +33,19 @@ class Document(NamedTuple):
     address: int
     nodes: int
     html_bytes: int
+    options: int
+    """How many option tags were left out of the tree."""
 
 
 _REASONS = ("too_deep", "too_many_nodes", "too_tangled", "too_much_text")
 # The meter is an array: what is spent of each limit, then the limits, then running totals.
 _DEPTH, _NODES, _STEPS, _TEXT_BYTES = range(4)
 _LIMITS = len(_REASONS)
-_TOKENS, _ALLOCATED, _LAST_CHUNK, _METER_SIZE = range(2 * _LIMITS, 2 * _LIMITS + 4)
+_TOKENS, _ALLOCATED, _LAST_CHUNK, _OPTIONS, _METER_SIZE = range(2 * _LIMITS, 2 * _LIMITS + 5)
 
 _CHUNK_BYTES = 4096
 _ARENA_BYTES = 1 << 20
-_WITHOUT_EVENTS = 1
+_WITHOUT_EVENTS = _END_TAG = 1
 _OPTION = lx.TAGS["option"]
 
 
@@ -59,7 +61,7 @@ def parse(html: bytes, limits: Limits) -> Iterator[Document]:
                 if spent > limit:
                     raise BadPageError(reason, spent, limit)
             raise BadPageError("unparsable")
-        yield Document(address, int(meter[_NODES]), len(html))
+        yield Document(address, int(meter[_NODES]), len(html), int(meter[_OPTIONS]))
     finally:
         _destroy(address)
 
@@ -100,7 +102,9 @@ def _on_token(tokenizer: int, token: int, meter_address: int) -> int:
     tree = fields(tokenizer)[lx.TOKENIZER_TREE]
     document = fields(fields(tree)[lx.TREE_DOCUMENT])
     # Options are never main text, and each one makes lexbor search its whole list.
-    if fields(token)[lx.TOKEN_TAG] != _OPTION:
+    if fields(token)[lx.TOKEN_TAG] == _OPTION:
+        meter[_OPTIONS] += not fields(token)[lx.TOKEN_TYPE] & _END_TAG
+    else:
         while not lx.build_tree(tree, token):
             pass
 
@@ -111,7 +115,7 @@ def _on_token(tokenizer: int, token: int, meter_address: int) -> int:
     names = _count_names(document[lx.DOCUMENT_TAGS])
     names += _count_names(document[lx.DOCUMENT_ATTRIBUTES])
     meter[_STEPS] += depth * max(1, allocated - meter[_ALLOCATED])
-    meter[_STEPS] += parts * (parts * (1 + formatting) + names // 4)
+    meter[_STEPS] += parts * (parts * (1 + formatting) + names // 2)
     meter[_TOKENS] += parts
     meter[_ALLOCATED] = allocated
     meter[_DEPTH] = depth

@@ -49,7 +49,7 @@ def next_word(text: Span, at: int) -> tuple[int, int, int]:
 @inline
 def _digest(text: Span, start: int, end: int, salt: int) -> int:
     for at in range(start, end):
-        salt = mix(salt, np.int64(text.data[at] | 0x20))
+        salt = mix(salt, text.data[at] | 0x20)
     return salt
 
 
@@ -64,7 +64,7 @@ def add_names(
         while at < text.size and 0x61 <= text.data[at] | 0x20 <= 0x7A:
             if at > start and text.data[at] < 0x61 <= text.data[at - 1]:
                 break
-            name, at = mix(name, np.int64(text.data[at] | 0x20)), at + 1
+            name, at = mix(name, text.data[at] | 0x20), at + 1
         if at - start > 1:
             used = add(tokens, used, bag, name, weight)
         if at - start >= _LONG_NAME:
