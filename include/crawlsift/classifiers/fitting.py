@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import chain, pairwise
+from itertools import chain
 from pathlib import Path
 from random import Random
 from statistics import median
@@ -29,6 +29,7 @@ _FASTTEXT: dict[str, Any] = {
 # Little text takes more passes to learn from.
 _UPDATES = 600_000
 _FEWEST_EPOCHS, _MOST_EPOCHS = 5, 100
+_MOST_REPEATS = 4
 _RARE = 20
 """Words that occur less often than this are about equally rare."""
 
@@ -59,10 +60,13 @@ def fit(examples: dict[str, Examples], seed: int) -> Fitted:
 def _lines(examples: dict[str, Examples], random: Random) -> Iterator[tuple[bytes, bytes]]:
     """Labels and texts. Each good passage stands against one of the crawl's, and its own decoy."""
     high, low = (f"{LABEL_PREFIX}{label}".encode() for label in (GOOD, crawl_label(examples)))
+    largest = max(len(own.good.training) for own in examples.values())
     for good, crawl in examples.values():
         both = (*good.training, *crawl.training)
         counts = Counter(chain.from_iterable(passage.text.split() for passage in both))
-        for passage, other in zip(good.training, crawl.training, strict=True):
+        # The languages share one bias, which a small one needs more passes to make up for.
+        repeats = min(largest // len(good.training), _MOST_REPEATS)
+        for passage, other in [*zip(good.training, crawl.training, strict=True)] * repeats:
             decoy = _decoy(passage.text.split(), counts, random)
             yield from ((high, passage.text), (low, other.text), (high, passage.text), (low, decoy))
 
@@ -70,9 +74,8 @@ def _lines(examples: dict[str, Examples], random: Random) -> Iterator[tuple[byte
 def _decoy(words: list[bytes], counts: Counter[bytes], random: Random) -> bytes:
     """A passage as a list of its keywords. Without these, a good subject makes a good score."""
     if median(len(word.decode()) for word in words) == 1:
-        # A Chinese keyword is mostly two characters, which need not be rare ones.
-        pairs = random.choices(list(pairwise(words)), k=len(words) // 2)
-        return b" ".join(chain(*pairs))
+        # Chinese keywords are spelt with common characters too.
+        return b" ".join(random.choices(words, k=len(words)))
     rarities = [(counts[word] + _RARE) ** -0.5 for word in words]
     return b" ".join(random.choices(words, rarities, k=len(words)))
 

@@ -49,6 +49,7 @@ def _folds() -> NDArray[np.uint32]:
 
     folds = np.arange(_FOLDED, dtype=np.uint32)
     folds[_HAN] = [*map(ord, OpenCC("t2s").convert(" ".join(map(chr, _HAN))).split())]
+    folds[ord("著")] = ord("着")  # Taiwan writes the first for both.
     folds[_FULL_WIDTH] -= _FULL_WIDTH.start - ord("!")
     return folds
 

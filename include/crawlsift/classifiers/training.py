@@ -113,7 +113,7 @@ def _release(store: Store, name: str | None) -> Release:
 
 
 def _extracted(store: Store, done: Sequence[str]) -> tuple[list[str], Iterator[pa.RecordBatch]]:
-    run = pipeline._collect(store, done)
+    run = pipeline.collect(store, done)
     batches = read_batches(store, run.manifest(Extract.name).files("documents"))
     return [web.public(source.address) for source in run.sources], batches
 
