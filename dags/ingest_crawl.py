@@ -7,11 +7,13 @@ Turns crawl files into a validated, versioned release: extract, filter, dedup, v
 - **A whole crawl is about 90 TiB.** Set *Most files* to read a repeatable sample of it.
 - **If a run fails,** the last error in the failed task's log says why, and nothing was published.
   Trigger it again: finished work is found in the store and reused.
+- **With `dedup.since`,** `await_earlier_crawls` holds dedup back until those crawls are published.
 - **The result** is in the log of `publish.commit`: the funnel, the release and its report.
 """
 
 from collections.abc import Sequence
 from contextlib import nullcontext
+from datetime import timedelta
 from typing import Any
 
 from airflow.sdk import Param, TaskGroup, dag, task
@@ -46,8 +48,16 @@ FORM = {
 def discover() -> list[str]:
     with run_store() as store:
         form = forms.filled_in(FORM)
-        recipe = forms.recipe_of(form)
-        return [pipeline.start(store, form["inputs"], recipe, form["name"], form["max_files"])]
+        asked = form["inputs"], forms.recipe_of(form), form["name"], form["max_files"]
+        return [pipeline.start(store, *asked, can_wait=True)]
+
+
+@task.sensor(mode="reschedule", poke_interval=30, timeout=timedelta(days=30))
+def await_earlier_crawls(started: Sequence[str]) -> bool:
+    with run_store() as store:
+        if missing := pipeline.awaited(store, started):
+            print(f"Waiting for these to be published: {', '.join(missing)}")
+        return not missing
 
 
 @task
@@ -67,12 +77,14 @@ def commit(done: Sequence[str]) -> str:
 @dag(schedule=None, params=FORM, doc_md=__doc__, tags=["crawlsift"], default_args=RETRIES)
 def ingest_crawl() -> None:
     done: Any = discover()
+    earlier, groups = await_earlier_crawls(done), {}
     for name, stages in pipeline.GRAPH.items():
-        with nullcontext() if name in pipeline.STAGES else TaskGroup(name) as group:
+        with nullcontext() if name in pipeline.STAGES else TaskGroup(name) as groups[name]:
             for stage in stages:
                 tasks = plan.override(task_id=f"plan_{stage.name}")(stage.name, done)
                 done = work.override(task_id=stage.name).expand(assigned=tasks)
-    commit.override(task_group=group)(done)
+    earlier >> groups["dedup"]
+    commit.override(task_group=groups["publish"])(done)
 
 
 ingest_crawl()

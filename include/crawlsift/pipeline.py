@@ -82,7 +82,8 @@ def start(
 ) -> str:
     """Check what was asked for and find its files.
 
-    A runner that `can_wait` polls `awaited` before dedup. For others, those releases must exist.
+    A runner that `can_wait` polls `awaited` before dedup, for the crawls of `dedup.since`.
+    Otherwise the releases to deduplicate against must exist already.
     """
     crawls = {crawl_id(text) for text in inputs}
     name = name or (len(crawls) == 1 and crawls.pop()) or DEFAULT_NAME
@@ -98,7 +99,8 @@ def start(
         sources=sources.save(store, RUNS),
         manifests={},
     )
-    (earlier_releases if can_wait else required_releases)(Run(store, state))
+    if not (can_wait and recipe.dedup and recipe.dedup.since):
+        required_releases(Run(store, state))
     return _Receipt(run=state.save(store, RUNS), stage="discover", siblings=1, parts=[]).save(
         store, RUNS
     )
@@ -106,7 +108,7 @@ def start(
 
 def awaited(store: Store, done: Sequence[str]) -> list[str]:
     """The releases that the run's dedup needs, and that are not yet published."""
-    return earlier_releases(_collect(store, done))[1]
+    return earlier_releases(collect(store, done))[1]
 
 
 def plan(store: Store, stage: str, done: Sequence[str]) -> list[Task]:
@@ -115,7 +117,7 @@ def plan(store: Store, stage: str, done: Sequence[str]) -> list[Task]:
     There is always one, if only with nothing to do: Airflow takes an empty list for a reason to
     skip everything after it, and calls the run a success.
     """
-    run = _collect(store, done)
+    run = collect(store, done)
     address = run.state.save(store, RUNS)
     # Planned twice, since a crawl's shards together would not fit in memory.
     total = sum(1 for _ in STAGES[stage].plan(run))
@@ -147,7 +149,7 @@ def work(store: Store, task: Task) -> str:
 
 
 def publish(store: Store, done: Sequence[str]) -> Release:
-    return commit(_collect(store, done))
+    return commit(collect(store, done))
 
 
 def _work(store: Store, shard: Stage) -> Part:
@@ -171,7 +173,7 @@ def _part_key(shard: Stage) -> str:
     return f"{shard.address()}/part.json"
 
 
-def _collect(store: Store, done: Sequence[str]) -> Run:
+def collect(store: Store, done: Sequence[str]) -> Run:
     """The run, with the manifest of the stage that has just ended."""
     receipts = [_Receipt.load(store, address) for address in done]
     if not receipts or len(receipts) != receipts[0].siblings:

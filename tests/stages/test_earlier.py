@@ -80,10 +80,11 @@ def test_a_crawl_waits_for_every_crawl_since_the_first_and_ignores_later_ones(pu
 
 def test_a_runner_that_can_wait_is_told_what_for(publish, tmp_path):
     store, inputs = open_store(tmp_path / "store"), write_rows(tmp_path / "in.jsonl", [A])
-    recipe = load_recipe("dedup", {"dedup.against": "old"})
-    done = [pipeline.start(store, [str(inputs)], recipe, can_wait=True)]
-    assert pipeline.awaited(store, done) == ["old"]
-    publish("old", [B])
+    overrides = {"dedup.since": CRAWLS[0], "discover.catalogue": str(tmp_path / "collinfo.json")}
+    recipe = load_recipe("dedup", overrides)
+    done = [pipeline.start(store, [str(inputs)], recipe, CRAWLS[1], can_wait=True)]
+    assert pipeline.awaited(store, done) == CRAWLS[:1]
+    publish(CRAWLS[0], [B])
     assert pipeline.awaited(store, done) == []
 
 

@@ -10,6 +10,7 @@ from great_expectations.render.renderer import ValidationResultsPageRenderer
 from great_expectations.render.view import DefaultJinjaPageView
 from selectolax.lexbor import LexborHTMLParser
 
+_VIEW = DefaultJinjaPageView()
 _PAGE = """\
 <!DOCTYPE html>
 <html lang="en">
@@ -37,7 +38,7 @@ i { font-style: normal; font-weight: bold }
 
 
 def data_docs(result: Any) -> str:
-    rendered = DefaultJinjaPageView().render(ValidationResultsPageRenderer().render(result))
+    rendered = _VIEW.render(ValidationResultsPageRenderer().render(result))
     page = LexborHTMLParser(rendered)
     for node in reversed(page.css("script, style, img, .collapse, [data-toggle=collapse]")):
         node.decompose()
