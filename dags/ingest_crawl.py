@@ -52,7 +52,7 @@ def discover() -> list[str]:
         return [pipeline.start(store, *asked, can_wait=True)]
 
 
-@task.sensor(mode="reschedule", poke_interval=30, timeout=timedelta(days=30))
+@task.sensor(mode="reschedule", poke_interval=30, timeout=timedelta(days=30).total_seconds())
 def await_earlier_crawls(started: Sequence[str]) -> bool:
     with run_store() as store:
         if missing := pipeline.awaited(store, started):
