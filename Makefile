@@ -5,7 +5,12 @@ READY := .venv/.installed
 # Trust the certificates that the system does, as pip and curl would.
 UV := $(BIN)/uv --system-certs
 
-.PHONY: demo test up benchmark lock
+BENCHMARKS := $(addprefix benchmark-,per_page chinese extraction classifier full_size \
+	signatures dedup_accuracy dedup_speed dedup_scale whole_crawl)
+
+.PHONY: demo test up benchmark $(BENCHMARKS) lock
+# Benchmarks that shared the cores would spoil one another's times.
+.NOTPARALLEL:
 
 demo: $(READY)
 	@mkdir -p .airflow
@@ -24,13 +29,18 @@ test: $(READY)
 up: $(READY)
 	scripts/airflow up
 
-# DATA is a folder of real pages; docs/benchmarks.md says what it holds.
-benchmark: $(READY) $(PEERS)/.installed
+# DATA is a folder of real pages; docs/benchmarks.md says what it holds. Each script has a target
+# of its own, which passes SIZES on: make benchmark-dedup_speed DATA=folder SIZES="--documents 5000"
+benchmark: $(BENCHMARKS)
+
+$(BENCHMARKS): benchmark-%: $(READY)
 	@test -d "$(DATA)/pages" || { echo "Give DATA=folder: see docs/benchmarks.md"; exit 1; }
-	$(BIN)/python benchmarks/per_page.py "$(DATA)" \
-		"$$($(BIN)/python scripts/fetch_lid.py $(PEERS))" $(PEERS)/bin/python
-	$(BIN)/python benchmarks/signatures.py "$(DATA)"
-	$(BIN)/python benchmarks/full_size.py "$(DATA)" $(PEERS)
+	PYTHONPATH=. $(BIN)/python benchmarks/$*.py "$(DATA)" $(ARGUMENTS) $(SIZES)
+
+benchmark-per_page benchmark-chinese benchmark-dedup_speed: $(PEERS)/.installed
+benchmark-per_page: ARGUMENTS = "$$($(BIN)/python scripts/fetch_lid.py $(PEERS))" $(PEERS)/bin/python
+benchmark-chinese benchmark-dedup_speed: ARGUMENTS = $(PEERS)/bin/python
+benchmark-full_size benchmark-dedup_scale: ARGUMENTS = $(PEERS)
 
 lock:
 	$(UV) pip compile pyproject.toml --all-extras --group dev --universal --python-version 3.11 \
@@ -45,4 +55,5 @@ $(READY): pyproject.toml requirements.txt
 $(PEERS)/.installed: benchmarks/peers.txt | $(READY)
 	$(UV) venv --quiet --allow-existing --python $(BIN)/python $(PEERS)
 	$(UV) pip install --quiet --python $(PEERS) -r $<
+	$(UV) pip install --quiet --python $(PEERS) --no-deps text-dedup==0.4.0
 	touch $@

@@ -1,8 +1,42 @@
 """What the benchmarks share. It also runs in the peers' environment, so it imports nothing else."""
 
+import argparse
+import gzip
+import json
+import os
 import resource
+import subprocess
 from collections import defaultdict
 from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+
+def arguments(description, *required, **sizes):
+    """The command line by name. Each size is an option, with that default."""
+    parser = argparse.ArgumentParser(
+        description=description, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    for name in required:
+        parser.add_argument(name)
+    for name, size in sizes.items():
+        parser.add_argument(f"--{name.replace('_', '-')}", type=int, default=size, help=f"{size:,}")
+    return vars(parser.parse_args())
+
+
+def read_texts(data, name):
+    with gzip.open(Path(data, f"{name}.jsonl.gz")) as lines:
+        return [json.loads(line)["text"] for line in lines]
+
+
+def run_peer(python, script, *inputs):
+    """What a script in this folder writes, as JSON, to the file named by its last argument."""
+    switches = dict.fromkeys(["HF_HUB_OFFLINE", "HF_HUB_DISABLE_TELEMETRY", "TQDM_DISABLE"], "1")
+    with TemporaryDirectory() as scratch:
+        result = Path(scratch, "result")
+        command = [python, Path(__file__).with_name(script), *inputs, result]
+        subprocess.run(command, check=True, env=os.environ | switches)
+        return json.loads(result.read_text())
 
 
 def cpu_seconds():

@@ -3,8 +3,6 @@
 python per_page.py DATA LID PEER_PYTHON
 """
 
-import json
-import subprocess
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -18,10 +16,10 @@ from resiliparse.extract.html2text import extract_plain_text
 from resiliparse.parse.encoding import bytes_to_str
 from tokenizers import Tokenizer
 
-from crawlsift import pipeline
 from crawlsift.recipe import load_recipe
 from crawlsift.storage.sources import open_store
-from measuring import Stopwatch, median_cpu, show
+from measuring import Stopwatch, median_cpu, run_peer, show
+from running import run_stages
 
 PAGES_IN_A_CRAWL = 3e9
 STAGES = {
@@ -35,25 +33,11 @@ STAGES = {
 """A row of the table: datatrove's steps, and crawlsift's stages."""
 
 
-def run_datatrove(python, pages, lid):
-    with TemporaryDirectory() as scratch:
-        script, result = Path(__file__).with_name("datatrove_fineweb.py"), Path(scratch, "result")
-        subprocess.run([python, script, pages, lid, result], check=True)
-        return json.loads(result.read_text())
-
-
 def run_crawlsift(inputs):
     """CPU seconds by stage, the pages read and the texts kept, in a new store."""
     watch = Stopwatch()
     with TemporaryDirectory() as scratch:
-        store = open_store(scratch)
-        with watch("discover"):
-            done = [pipeline.start(store, [str(inputs)], load_recipe())]
-        for stage in pipeline.STAGES:
-            with watch(stage):
-                done = [pipeline.work(store, task) for task in pipeline.plan(store, stage, done)]
-        with watch("commit"):
-            release = pipeline.publish(store, done)
+        release, _ = run_stages(open_store(scratch), [inputs], load_recipe(), watch)
         texts = [text for batch in release.documents() for text in batch["text"].to_pylist()]
         return watch, release.manifest.pages, texts
 
@@ -90,7 +74,7 @@ def compare_rules(peer):
 
 def main(data, lid, peer_python):
     pages = Path(data, "pages")
-    peer = run_datatrove(peer_python, pages, lid)
+    peer = run_peer(peer_python, "datatrove_fineweb.py", pages, lid)
     # Start-up is paid on other pages, so nothing of the timed ones can be remembered.
     run_crawlsift("sample")
     ours, count, texts = run_crawlsift(pages)

@@ -5,11 +5,8 @@
 The peers take shingles and not text, so they get the quickest fair way to make them in Python.
 """
 
-import gzip
-import json
 import re
 import sys
-from pathlib import Path
 
 import datasketch
 import pyarrow as pa
@@ -18,7 +15,7 @@ from rensa import RMinHash
 from crawlsift.algorithms.compiled import Texts
 from crawlsift.algorithms.minhash import permutations, signatures
 from crawlsift.algorithms.shingles import WORDS
-from measuring import median_cpu, show
+from measuring import median_cpu, read_texts, show
 
 TOKENIZERS = {
     "web-en": str.split,
@@ -48,10 +45,10 @@ def compare(texts, tokenize):
 
 
 def main(data):
-    rows = []
-    for name, tokenize in TOKENIZERS.items():
-        with gzip.open(Path(data, f"text/{name}.jsonl.gz")) as lines:
-            rows.append([name, *compare([json.loads(line)["text"] for line in lines], tokenize)])
+    rows = [
+        [name, *compare(read_texts(data, f"text/{name}"), tokenize)]
+        for name, tokenize in TOKENIZERS.items()
+    ]
     show("Text to signature, µs", ["Texts", "crawlsift", "rensa", "datasketch"], rows)
 
 
