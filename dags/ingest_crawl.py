@@ -77,7 +77,8 @@ def commit(done: Sequence[str]) -> str:
 @dag(schedule=None, params=FORM, doc_md=__doc__, tags=["crawlsift"], default_args=RETRIES)
 def ingest_crawl() -> None:
     done: Any = discover()
-    earlier, groups = await_earlier_crawls(done), {}
+    earlier = await_earlier_crawls(done)
+    groups: dict[str, Any] = {}
     for name, stages in pipeline.GRAPH.items():
         with nullcontext() if name in pipeline.STAGES else TaskGroup(name) as groups[name]:
             for stage in stages:
