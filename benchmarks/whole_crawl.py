@@ -8,7 +8,7 @@ The formulas leave out downloads of the WARCs, the few manifests that planning r
 of bookkeeping. They take duplicates to be spread evenly, which makes the most ranged reads.
 """
 
-import tracemalloc
+from base64 import b64decode
 from collections import Counter, defaultdict
 from contextlib import ExitStack, contextmanager
 from math import ceil, expm1
@@ -22,7 +22,7 @@ from unittest.mock import patch
 from crawlsift import pipeline
 from crawlsift.recipe import load_recipe
 from crawlsift.stages import extract, partitions, segments
-from crawlsift.stages.dedup import elect, tables
+from crawlsift.stages.dedup import cluster, elect, tables
 from crawlsift.stages.dedup.write import IDS
 from crawlsift.stages.run import Manifest, Output, Part, Run
 from crawlsift.storage.shuffle import gather
@@ -49,6 +49,8 @@ SHUFFLES = {
     ("repeats", "cuts"): tables.CUTS,
     ("write", "ids"): IDS,
 }
+OFFSET_BYTES = 4 + 4 * 4 / 3
+"""In memory: as a number, and in base64."""
 BY_TEXT = ("documents", "data", "passages", "cuts")
 """The kinds of file that grow with the bytes of text."""
 
@@ -119,9 +121,9 @@ def growth(small, large, kind):
 
 
 def outputs(count, **kinds):
-    """A manifest of identical parts, each with files of these rows and raw sizes."""
+    """A manifest of identical parts, each with files of these raw sizes, compressed to a third."""
     files = [
-        Output(kind=kind, name="", key="", size=0, sha256="", rows=rows, raw_size=size)
+        Output(kind=kind, name="", key="", size=size // 3, sha256="", rows=rows, raw_size=size)
         for kind, (rows, size) in kinds.items()
     ]
     return Manifest(parts=[Part(files=files, rejected={}, tallies={})] * count)
@@ -162,6 +164,7 @@ def predict(shape):
     pairs_size = pairs.size + occupied(buckets * buckets, pairs.rows) * pairs.frame_size
     rounds = ceil(buckets / ceil(elect._ROUND_BYTES / (pairs_size / buckets)))
     stretches, data = len(shape.filtered.parts), blocks * shape.data_files_per_block
+    groups = ceil(blocks / cluster._BLOCKS_PER_SHARD)
     released = data + 2 * blocks + 1
     # Shards, the files that they write, and the files that they read whole.
     work = {
@@ -171,7 +174,7 @@ def predict(shape):
         "index": (blocks, 3 * blocks, stretches),
         "match": (buckets, buckets, 0),
         "elect": (1, rounds, 0),
-        "cluster": (blocks, blocks, blocks),
+        "cluster": (groups, groups, blocks),
         "sentences": (blocks, 2 * blocks, stretches + blocks),
         "repeats": (passages, passages, 0),
         "write": (blocks, data + 3 * blocks, 2 * stretches + blocks),
@@ -185,7 +188,7 @@ def predict(shape):
         ("index", "bands"): (blocks, buckets, blocks * buckets, ["match"]),
         ("match", "pairs"): (buckets, buckets, buckets * rounds, ["elect"]),
         ("elect", "removals"): (rounds, blocks, rounds * blocks, ["cluster", "write"]),
-        ("cluster", "verdicts"): (blocks, blocks, blocks * blocks, ["sentences", "write"]),
+        ("cluster", "verdicts"): (groups, blocks, groups * blocks, ["sentences", "write"]),
         ("sentences", "passages"): (blocks, passages, blocks * passages, ["repeats"]),
         ("sentences", "cuts"): (blocks, blocks, blocks, ["write"]),
         ("repeats", "cuts"): (passages, blocks, passages * blocks, ["write"]),
@@ -231,18 +234,6 @@ def parquet_bytes(run, filtered, pages):
     }
 
 
-def bytes_per_offset(run):
-    """In the memory of a process that has loaded a manifest."""
-    (file, *_), count = run.manifest("index").files("bands"), 100_000
-    file = file.model_copy(update={"offsets": tuple(range(1 << 20, (1 << 20) + count))})
-    text = file.model_dump_json()
-    tracemalloc.start()
-    loaded = Output.model_validate_json(text)
-    size, _ = tracemalloc.get_traced_memory()
-    tracemalloc.stop()
-    return size / len(loaded.offsets)
-
-
 def manifests_planned_from(run, stage):
     fresh = Run(run.store, run.state)
     list(pipeline.STAGES[stage].plan(fresh))
@@ -254,7 +245,7 @@ def show_check(run, counts, predicted):
     for stage, formulas in predicted.items():
         files = run.manifest(stage).files()
         counts[stage]["shards"] = len(run.manifest(stage).parts)
-        counts[stage]["offsets"] = sum(len(file.offsets) for file in files)
+        counts[stage]["offsets"] = sum(len(b64decode(file.offsets)) // 4 for file in files)
         names = ["shards", "writes", "reads", "ranges", "offsets"]
         rows.append([stage, *(f"{formulas[n]:,.0f} / {counts[stage][n]:,}" for n in names)])
     heading = ["Stage", "Shards", "Objects", "Whole reads", "Ranged reads", "Offsets"]
@@ -262,11 +253,9 @@ def show_check(run, counts, predicted):
 
 
 def show_crawl(title, run, stages):
-    offset_size = bytes_per_offset(run)
-
     def row(name, counts, planning):
         figures = [counts[each] for each in ("shards", "tasks", "writes", "reads", "ranges")]
-        figures += counts["bytes"] / 1e9, planning * offset_size / 2**20
+        figures += counts["bytes"] / 1e9, planning * OFFSET_BYTES / 2**20
         return [name, *(f"{figure:,.0f}" for figure in figures)]
 
     held = {

@@ -52,6 +52,7 @@ def make_parts_small(monkeypatch):
     monkeypatch.setattr(extract, "SEGMENT_ROWS", 40)
     monkeypatch.setattr(segments, "_FEWEST_BLOCK_ROWS", 60)
     monkeypatch.setattr(partitions, "PARTITION_BYTES", 50_000)
+    monkeypatch.setattr(partitions, "_PORTION_BYTES", 5_000)
     monkeypatch.setattr(elect, "_ROUND_BYTES", 5_000)
 
 

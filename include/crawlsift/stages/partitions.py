@@ -1,6 +1,6 @@
 """Sorting rows and dealing them out, for the stages that shuffle."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 Places = NDArray[np.int64]
 
-PARTITION_BYTES = 256 << 20
+PARTITION_BYTES = 384 << 20
+_PORTION_BYTES = 256 << 20
 
 
 def partitions_for(size: int) -> int:
@@ -54,3 +55,15 @@ def partitioned(
     rows: pa.RecordBatch, column: str, starts: Sequence[int]
 ) -> Iterator[pa.RecordBatch]:
     return map(rows.take, split(rows, column, starts))
+
+
+def in_portions(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """The batches joined into as few as memory allows."""
+    waiting: list[pa.RecordBatch] = []
+    for batch in batches:
+        waiting.append(batch)
+        if sum(each.nbytes for each in waiting) >= _PORTION_BYTES:
+            waiting = [pa.concat_batches(waiting)]
+            yield waiting.pop()
+    if waiting:
+        yield pa.concat_batches(waiting)

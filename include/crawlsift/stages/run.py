@@ -33,7 +33,7 @@ class Output(File):
     name: str
     """Its path within its part, and within a release if it is published."""
     raw_size: int = 0
-    offsets: tuple[int, ...] = ()
+    offsets: str = ""
     """Of a shuffle file's partitions."""
 
 

@@ -17,7 +17,7 @@ SEGMENT_BYTES = 256 << 20
 _BLOCKS_WANTED = 16
 _FEWEST_BLOCK_ROWS = 4_000
 _MOST_BLOCK_ROWS = 200_000
-_MOST_BLOCK_BYTES = 512 << 20
+_MOST_BLOCK_BYTES = 1 << 30
 
 
 class Segment(Stored):
@@ -52,12 +52,13 @@ def blocks(run: Run) -> list[Block]:
     groups: list[list[Segment]] = []
     rows = size = 0
     for segment in segments(manifest):
-        if not groups or rows >= most_rows or size >= _MOST_BLOCK_BYTES:
+        more = segment.documents.raw_size + segment.ledger.size
+        if not groups or rows >= most_rows or size + more > _MOST_BLOCK_BYTES:
             groups.append([])
             rows = size = 0
         groups[-1].append(segment)
         rows += segment.documents.rows
-        size += segment.documents.raw_size + segment.ledger.raw_size
+        size += more
     firsts = accumulate((sum(s.documents.rows for s in group) for group in groups), initial=0)
     return [
         Block(

@@ -5,11 +5,12 @@ batch. A reader fetches its own partitions' frames from every writer's file, by 
 """
 
 import struct
+from base64 import b64decode, b64encode
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
 from xxhash import xxh3_64_intdigest
 
@@ -17,6 +18,7 @@ from crawlsift.storage.files import DamagedFileError
 from crawlsift.storage.store import Store
 
 _HEADER = struct.Struct("<QQ")
+_OFFSET = np.dtype("<u4")
 _CONCURRENT_READS = 10
 
 
@@ -26,34 +28,34 @@ class Slice(NamedTuple):
     stop: int
 
 
-@dataclass(frozen=True)
 class Shuffle:
-    """The files that a stage's writers made: by key, the offsets of each one's partitions."""
+    """The files that a stage's writers made: by key, the offsets that `pack` gave for each."""
 
-    files: Mapping[str, Sequence[int]]
-
-    @property
-    def partitions(self) -> int:
-        return max(map(len, self.files.values()), default=1) - 1
+    def __init__(self, files: Mapping[str, str]) -> None:
+        self._keys = list(files)
+        rows = [np.frombuffer(b64decode(offsets), _OFFSET) for offsets in files.values()]
+        self._offsets = np.column_stack(rows) if rows else np.empty((1, 0), _OFFSET)
+        self.partitions = len(self._offsets) - 1
 
     def slices(self, first: int, stop: int | None = None) -> list[Slice]:
         """Of one partition, or of a range of them."""
-        stop = stop or first + 1
-        files = self.files.items()
-        return [Slice(key, at[first], at[stop]) for key, at in files if at[stop] > at[first]]
+        if first >= self.partitions:
+            return []
+        starts, stops = self._offsets[[first, stop or first + 1]].tolist()
+        every = map(Slice, self._keys, starts, stops)
+        return [piece for piece in every if piece.stop > piece.start]
 
     def joined(self, size: int) -> Iterator[list[Slice]]:
         """Every partition in order, neighbours together until they have this many bytes."""
-        totals = [sum(offsets) for offsets in zip(*self.files.values(), strict=True)]
-        first = 0
+        totals, first = self._offsets.sum(axis=1), 0
         for stop in range(1, len(totals)):
             if totals[stop] - totals[first] >= size or stop == self.partitions:
                 yield self.slices(first, stop)
                 first = stop
 
 
-def pack(partitions: Iterable[pa.RecordBatch]) -> tuple[bytearray, list[int]]:
-    """A file's content, and where each partition starts and the last one stops."""
+def pack(partitions: Iterable[pa.RecordBatch]) -> tuple[bytearray, str]:
+    """A file's content, and its partitions' offsets: packed, since a crawl has millions."""
     data, offsets = bytearray(), [0]
     for batch in partitions:
         if len(batch):
@@ -61,7 +63,7 @@ def pack(partitions: Iterable[pa.RecordBatch]) -> tuple[bytearray, list[int]]:
             data += _HEADER.pack(len(message), xxh3_64_intdigest(message))
             data += message
         offsets.append(len(data))
-    return data, offsets
+    return data, b64encode(np.array(offsets, _OFFSET).tobytes()).decode()
 
 
 def gather(store: Store, slices: Sequence[Slice], schema: pa.Schema) -> pa.RecordBatch:

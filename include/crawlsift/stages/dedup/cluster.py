@@ -1,6 +1,7 @@
-"""Cluster: a block's survivors give their ids to the duplicates removed in their favour."""
+"""Cluster: survivors give their ids to the duplicates removed in their favour."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import Self
 
 import pyarrow as pa
@@ -9,41 +10,31 @@ import pyarrow.compute as pc
 from crawlsift.stages.dedup.elect import Elect
 from crawlsift.stages.dedup.index import Index, indexed_starts
 from crawlsift.stages.dedup.tables import REMOVALS, VERDICTS
-from crawlsift.stages.partitions import partitioned
+from crawlsift.stages.partitions import in_portions, partitioned
 from crawlsift.stages.run import Output, Run
 from crawlsift.stages.segments import blocks
 from crawlsift.stages.stage import Stage, Workspace
+from crawlsift.storage.files import Stored
 from crawlsift.storage.shuffle import Slice, gather
+from crawlsift.storage.store import Store
 from crawlsift.storage.tables import read_whole
 
+# Every block reads from every shard's file, so there are few shards. Only ids are loaded.
+_BLOCKS_PER_SHARD = 16
 
-class Cluster(Stage):
-    name = "cluster"
+
+class Survivors(Stored):
+    """Those of one block."""
 
     fingerprints: Output
     first: int
     release: str | None
     """The earlier release that the block belongs to, if it does."""
     removals: list[Slice]
-    block_starts: list[int]
 
-    @classmethod
-    def plan(cls, run: Run) -> Iterator[Self]:
-        starts, own = indexed_starts(run), len(blocks(run))
-        removals = run.manifest(Elect.name).shuffle("removals")
-        for number, file in enumerate(run.manifest(Index.name).files("fingerprints")):
-            if slices := removals.slices(number):
-                yield cls(
-                    fingerprints=file,
-                    first=starts[number],
-                    release=file.name if number >= own else None,
-                    removals=slices,
-                    block_starts=starts[:own],
-                )
-
-    def work(self, space: Workspace) -> None:
-        removals = gather(space.store, self.removals, REMOVALS)
-        ids = read_whole(space.store, self.fingerprints, ["id"])["id"]
+    def verdicts(self, store: Store) -> pa.RecordBatch:
+        removals = gather(store, self.removals, REMOVALS)
+        ids = read_whole(store, self.fingerprints, ["id"])["id"]
         where = f":{self.release}" if self.release else ""
         columns = [
             removals["document"],
@@ -51,5 +42,32 @@ class Cluster(Stage):
             pc.if_else(removals["exact"], None, removals["similarity"]),
             ids.take(removals["survivor"].to_numpy() - self.first),
         ]
-        verdicts = pa.record_batch(columns, schema=VERDICTS)
-        space.save_shuffle("verdicts", partitioned(verdicts, "document", self.block_starts))
+        return pa.record_batch(columns, schema=VERDICTS)
+
+
+class Cluster(Stage):
+    name = "cluster"
+
+    survivors: list[Survivors]
+    block_starts: list[int]
+
+    @classmethod
+    def plan(cls, run: Run) -> Iterator[Self]:
+        starts, own = indexed_starts(run), len(blocks(run))
+        removals = run.manifest(Elect.name).shuffle("removals")
+        named = (
+            Survivors(
+                fingerprints=file,
+                first=starts[number],
+                release=file.name if number >= own else None,
+                removals=slices,
+            )
+            for number, file in enumerate(run.manifest(Index.name).files("fingerprints"))
+            if (slices := removals.slices(number))
+        )
+        while group := list(islice(named, _BLOCKS_PER_SHARD)):
+            yield cls(survivors=group, block_starts=starts[:own])
+
+    def work(self, space: Workspace) -> None:
+        for verdicts in in_portions(block.verdicts(space.store) for block in self.survivors):
+            space.save_shuffle("verdicts", partitioned(verdicts, "document", self.block_starts))

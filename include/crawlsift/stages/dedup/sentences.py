@@ -18,8 +18,8 @@ from crawlsift.stages.dedup.cluster import Cluster
 from crawlsift.stages.dedup.index import Index
 from crawlsift.stages.dedup.tables import CUTS, PASSAGES, POSITION_BITS, VERDICTS
 from crawlsift.stages.partitions import (
-    PARTITION_BYTES,
     hash_starts,
+    in_portions,
     partitioned,
     partitions_for,
     sort_order,
@@ -32,7 +32,7 @@ from crawlsift.storage.shuffle import Slice, gather
 from crawlsift.storage.tables import read_batches, read_whole
 
 # Generous estimates of the bytes of rows that a byte of text gives.
-_GROWTH_BY_SENTENCE = 0.5
+_GROWTH_BY_SENTENCE = 0.4
 _GROWTH_BY_TOKEN = 8
 
 
@@ -66,13 +66,12 @@ class Sentences(Stage):
             )
 
     def work(self, space: Workspace) -> None:
-        waiting: list[pa.RecordBatch] = []
-        for passages in self._passages(space):
-            waiting.append(passages)
-            if sum(batch.nbytes for batch in waiting) >= PARTITION_BYTES:
-                self._send(waiting, space)
-        if waiting:
-            self._send(waiting, space)
+        for passages in in_portions(self._passages(space)):
+            # Repeats among these rows are settled here, so a notice on every page floods no task.
+            undecided = _save_cuts(passages, self.block_starts, space)
+            space.save_shuffle(
+                "passages", partitioned(undecided, "key", hash_starts(self.partitions))
+            )
 
     def _passages(self, space: Workspace) -> Iterator[pa.RecordBatch]:
         ranks = read_whole(space.store, self.fingerprints, ["rank"])["rank"].to_numpy()
@@ -90,13 +89,6 @@ class Sentences(Stage):
             )
             yield pa.record_batch([found[:, 0], ranks[owners], *positions], schema=PASSAGES)
             at += len(batch)
-
-    def _send(self, waiting: list[pa.RecordBatch], space: Workspace) -> None:
-        """Repeats within these rows are settled here, so a notice on every page floods no task."""
-        passages = pa.concat_batches(waiting)
-        waiting.clear()
-        undecided = _save_cuts(passages, self.block_starts, space)
-        space.save_shuffle("passages", partitioned(undecided, "key", hash_starts(self.partitions)))
 
 
 class Repeats(Stage):

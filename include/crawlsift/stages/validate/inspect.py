@@ -57,8 +57,7 @@ class Inspect(Stage):
         ids = written.shuffle("ids")
         for number, part in enumerate(written.parts):
             tables = [file for file in part.files if file.kind in ("data", "ledger")]
-            own_ids = ids.slices(number) if number < ids.partitions else []
-            yield cls(files=tables, ids=own_ids, pii=run.recipe.filter.pii)
+            yield cls(files=tables, ids=ids.slices(number), pii=run.recipe.filter.pii)
 
     def work(self, space: Workspace) -> None:
         ids = gather(space.store, self.ids, IDS)["id"]
