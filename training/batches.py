@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from crawlsift.algorithms.main_text.features import END, FIRST, HEADING, KIN, PARENT
+from crawlsift.algorithms.main_text.network import MAX_BAG_GAIN
 from training.examples import Example
 
 Arrays = dict[str, NDArray[Any]]
@@ -67,7 +68,8 @@ def arrays_of(example: Example, rows: NDArray[np.uint16]) -> Arrays:
     for box, parent in enumerate(boxes[1:, PARENT], 1):
         around.append([box, *around[parent]])
     around_lines = [around[parent] for parent in lines[:, PARENT]]
-    bag_sizes = np.bincount(tokens["bag"], tokens["weight"])
+    bag_sizes = np.bincount(tokens["bag"], tokens["weight"]) + 1
+    bag_sizes = np.maximum(np.sqrt(bag_sizes), bag_sizes / MAX_BAG_GAIN)
     known = tokens[rows[tokens["id"]] > 0]
     known = known[np.argsort(known["bag"], kind="stable")]
     return {
@@ -94,7 +96,7 @@ def arrays_of(example: Example, rows: NDArray[np.uint16]) -> Arrays:
         "around_line": np.concatenate(around_lines),
         "token_row": rows[known["id"]].astype(np.int32),
         "token_bag": known["bag"].astype(np.int32),
-        "token_weight": np.float32(known["weight"] / np.sqrt(bag_sizes[known["bag"]] + 1)),
+        "token_weight": np.float32(known["weight"] / bag_sizes[known["bag"]]),
     }
 
 

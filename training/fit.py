@@ -15,12 +15,12 @@ from training.examples import Example
 from training.network import Network, sum_by
 
 ROUNDS = 2
-EPOCHS = 10
+EPOCHS = 16
 BATCH_PAGES = 8
-LEARNING_RATE = 6e-3
-MIN_SITES = 40
+LEARNING_RATE = 0.01
+MIN_SITES = 60
 """A token on fewer sites would teach the model those sites."""
-ALTERED_SHARE = 0.4
+ALTERED_SHARE = 0.2
 """How many of the altered pages each epoch sees."""
 
 # How much a page of each kind counts: in the loss on lines, and in the loss on its F1.
@@ -33,7 +33,7 @@ _WEIGHTS = {
     "gbk": (0.5, 0),
     "short": (1, 1),
     "bare": (1, 1),
-    "empty": (0.3, 0),
+    "empty": (0.15, 0),
 }
 
 

@@ -81,6 +81,11 @@ def test_a_chinese_article_is_kept():
     assert Extractor()(html.encode()).split("\n") == lines
 
 
+def test_a_fragment_is_its_own_main_text():
+    assert Extractor()(b"<p>Hello world</p>") == "Hello world"
+    assert Extractor()(b"<ul><li>one<li>two</ul>") == "one\ntwo"
+
+
 def test_a_page_without_main_text_gives_none():
     assert Extractor()(page("")) == ""
 
@@ -93,8 +98,9 @@ def test_unclosed_tags_are_ordinary(name, tag):
     assert f"20 {FIRST}" in Extractor(name=name)(html)
 
 
-def test_thousands_of_unclosed_fonts_are_read_to_the_end():
-    html = numbered(f"<font size=2>#. {FIRST}<br>", 2000)
+@pytest.mark.parametrize("end", ["<br>", " "])
+def test_thousands_of_unclosed_fonts_are_read_to_the_end(end):
+    html = MENU + numbered(f"<font size=2>#. {FIRST}{end}", 2000)
     assert Extractor()(html.encode()).count(FIRST) == 2000
 
 

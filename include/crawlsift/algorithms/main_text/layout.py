@@ -22,11 +22,13 @@ LINE = _record("start element link_bytes widgets")
 ELEMENT = _record("node parent layout start end first_line end_line")
 """An element's text is `start:end`. The lines that begin inside it are `first_line:end_line`."""
 _PEN = _record(
-    "at lines elements open gap bars last widgets formula_end links code verbatim data_rows"
+    "at lines elements open gap bars last widgets formula_end "
+    "links code verbatim data_rows furniture"
 )
 """Where writing has got to: the bytes, lines and elements so far, and the innermost open element;
 the gap and the bars between cells that are owed; the last character, the images and controls since
-the last line, and where the last formula ended; and how many of four kinds of element are open."""
+the last line, and where the last formula ended; how many of four kinds of element are open; and
+how much furniture there has been."""
 
 
 class Layout(NamedTuple):
@@ -37,6 +39,8 @@ class Layout(NamedTuple):
     elements: NDArray[Any]
     """Those that hold text, in document order, from the body on."""
     keys: Keys
+    is_bare: bool
+    """Whether it has no links, forms or other furniture of a site."""
 
 
 # What separates the next character from the last. The widest that is asked for wins.
@@ -46,6 +50,7 @@ formula there is never a gap."""
 _DATA_ROW = markup.UNSEEN + 1
 _BODY, _CODE, _LINK, _SCRIPT = (lx.TAGS[name] for name in ("body", "code", "a", "script"))
 _TAB, _NEWLINE, _BLANK, _BAR, _DOLLAR = b"\t\n |$"
+_FURNITURE = markup.tag_table({1: "a button footer form nav noscript"})
 _INVISIBLE = (0x7F, 0xAD, 0x200B, 0x2060, 0xFEFF)
 
 
@@ -171,6 +176,7 @@ def _open(pen: Any, text: Bytes, elements: Any, node: int, layout: int) -> None:
     element.start, element.first_line = pen.at, pen.lines
     pen.open = pen.elements
     pen.elements += 1
+    pen.furniture += _FURNITURE[lx.tag_of(node)]
     _count_context(pen, element, 1)
 
 
@@ -250,4 +256,6 @@ def _lay_out(document: Document, pens: NDArray[Any]) -> Layout:
     elements = np.empty(document.nodes + 1, ELEMENT)
     pen.gap, pen.formula_end = _NEW_LINE, -1
     _walk(pen, text, lines, elements, keys, lx.part_of(document.address, _BODY))
-    return Layout(text[: pen.at], lines[: pen.lines + 1], elements[: pen.elements], keys)
+    return Layout(
+        text[: pen.at], lines[: pen.lines + 1], elements[: pen.elements], keys, not pen.furniture
+    )

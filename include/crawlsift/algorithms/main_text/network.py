@@ -32,6 +32,8 @@ from crawlsift.algorithms.main_text.features import (
     squash,
 )
 
+MAX_BAG_GAIN = 7
+"""A bag grows with the root of its size, up to here: a thousand `font` tags say no more."""
 STANDINGS, KIN_STANDINGS = 8, 4
 """Numbers that say where a node stands among the last round's scores."""
 
@@ -72,10 +74,12 @@ def _set_bias(outputs: Floats, layer: Floats) -> None:
 def _start(page: Features, weights: Weights, bags: Floats, sizes: Floats, state: Floats) -> None:
     for token in page.tokens:
         sizes[token.bag] += token.weight
+    for bag in range(len(sizes)):
+        sizes[bag] = max(np.sqrt(sizes[bag] + 1), (sizes[bag] + 1) / MAX_BAG_GAIN)
     for token in page.tokens:
         row = weights.rows[token.id]
         if row:
-            scale = token.weight / np.sqrt(sizes[token.bag] + np.float32(1))
+            scale = token.weight / sizes[token.bag]
             add_embedding(bags[token.bag], weights.embeddings[row], scale)
     boxes = len(state) - len(page.lengths)
     for node in range(len(state)):
