@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crawlsift.classifiers.passages import WORDS, passages
+from crawlsift.algorithms.bare_words import WORDS, passages
 
 
 def read(text, most=10):

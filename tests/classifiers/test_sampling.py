@@ -3,7 +3,7 @@ import tracemalloc
 
 import pyarrow as pa
 
-from crawlsift.classifiers.passages import WORDS
+from crawlsift.algorithms.bare_words import WORDS
 from crawlsift.classifiers.sampling import balance, draw
 from crawlsift.documents import DOCUMENTS
 

@@ -9,10 +9,10 @@ from statistics import median
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
-from crawlsift.classifiers.labels import GOOD, crawl_label
 from crawlsift.classifiers.report import Accuracy
 from crawlsift.classifiers.sampling import Examples
 from crawlsift.steps.fasttext_model import LABEL_PREFIX, FastTextModel
+from crawlsift.steps.model_labels import GOOD, crawl_label
 from crawlsift.storage.failures import attempt
 from crawlsift.storage.sources import model_file
 

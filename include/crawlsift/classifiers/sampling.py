@@ -8,7 +8,7 @@ from typing import NamedTuple
 import pyarrow as pa
 from xxhash import xxh3_64_intdigest
 
-from crawlsift.classifiers.passages import WORDS, passages
+from crawlsift.algorithms.bare_words import WORDS, passages
 
 HELD_OUT = 0.2
 FEWEST_PASSAGES = 50

@@ -11,8 +11,8 @@ import numpy as np
 import pyarrow as pa
 
 from crawlsift import pipeline
+from crawlsift.algorithms.bare_words import WORDS
 from crawlsift.classifiers.fitting import fit
-from crawlsift.classifiers.passages import WORDS
 from crawlsift.classifiers.report import Classifier, Report
 from crawlsift.classifiers.sampling import FEWEST_PASSAGES, Sample, balance, draw
 from crawlsift.documents import UNDETERMINED, with_columns
@@ -124,8 +124,7 @@ def _released(
     release = _release(store, training.name)
     files = []
     for language in (*languages, UNDETERMINED):
-        own = {file.key: file for file in release.files(f"data/{language}")}
-        files += [own[key] for key in spread(list(own), training.max_files or _RELEASE_FILES)]
+        files += spread(release.files(f"data/{language}"), training.max_files or _RELEASE_FILES)
     return [f"{release.name}, version {release.version.number}"], read_batches(store, files)
 
 

@@ -117,6 +117,8 @@ def _made_id(address: str, number: int) -> str:
 
 def _domain(url: str | None) -> str | None:
     """The registered domain. Under a suffix that is not listed, the last label is taken for one."""
-    host = _split_host(url or "")
+    if not url:
+        return None
+    host = _split_host(url)
     unlisted = f"{host.subdomain.rpartition('.')[2]}.{host.domain}".lstrip(".")
     return (host.top_domain_under_public_suffix or unlisted).lower() or None

@@ -10,13 +10,13 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from pydantic import Field, field_validator
 
-from crawlsift.classifiers.labels import GOOD, trained_languages
-from crawlsift.classifiers.passages import passages
+from crawlsift.algorithms.bare_words import passages
 from crawlsift.documents import UNDETERMINED
 from crawlsift.errors import CrawlsiftError
 from crawlsift.settings import Share
 from crawlsift.steps.fasttext_model import LABEL_PREFIX, FastTextModel, load_fasttext
 from crawlsift.steps.language import Language
+from crawlsift.steps.model_labels import GOOD, trained_languages
 from crawlsift.steps.step import Outcome, Rejection, Step
 from crawlsift.storage import web
 from crawlsift.storage.sources import model_file

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from crawlsift.classifiers.passages import VERSION
+from crawlsift.algorithms.bare_words import VERSION
 from crawlsift.errors import CrawlsiftError
 
 GOOD = "hq"
