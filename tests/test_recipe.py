@@ -55,6 +55,12 @@ def test_an_extractor_is_chosen_by_its_name_alone():
 
 def test_an_empty_heading_does_not_turn_masking_off(tmp_path):
     assert from_text(tmp_path, "filter:\n  pii:\n    # kinds: [email]\n") == Recipe()
+    assert from_text(tmp_path, "extends: extract\ndedup:\n") == load_recipe("extract")
+
+
+def test_names_that_look_like_numbers_or_dates_are_names():
+    assert overridden("dedup.against=2024").dedup.against == ("2024",)
+    assert overridden("dedup.against=2025-01-05").dedup.against == ("2025-01-05",)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -76,6 +82,8 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, encoding):
             "filter.rules.gopher.min_lettered_tokens=2",
             "valid: filter.rules.gopher.min_lettered_tokens: ",
         ),
+        ("dedup.sentences.run=true", "valid integer"),
+        ("filter=off", "filter: this is a section"),
         ("dedup.minhash.bands=200", "more bands than permutations"),
         ("extract.extractor=boilerpipe", "'trafilatura'"),
         ("dedup.minhash.threshold", "write KEY=VALUE"),

@@ -182,7 +182,7 @@ def test_a_stage_does_not_go_on_without_every_task(inputs, store):
 def test_a_store_inside_the_input_is_not_read_as_input(inputs):
     first = run(inputs, inputs / "store")
     assert run(inputs, inputs / "store").version == first.version
-    assert run(f"{first.location}/data", inputs / "store", name="again").manifest.pages == 13
+    assert run(first.location, inputs / "store", name="again").manifest.pages == 13
 
 
 def test_a_cut_off_file_gives_its_whole_records_and_is_flagged(tmp_path, store):
@@ -214,6 +214,37 @@ def test_a_changed_download_is_read_again_and_its_signature_is_not_published(web
         (row,) = rows_of(release.documents())
         assert row["text"] == prose(seed)
         assert "hidden" not in json.dumps(row) + release.manifest.model_dump_json()
+
+
+def test_no_detail_or_signature_is_published_in_an_id_a_path_or_the_recipe(tmp_path, store, web):
+    web.files["blocked.txt"] = b"example.net"
+    url = "https://example.org/?to=hidden{}@example.org"
+    rows = [
+        {"id": url.format(n), "url": url.format(n), "text": text, "file_path": "https://a/?hidden"}
+        for n, text in enumerate([prose(1), prose(1), ""])
+    ]
+    overrides = {"filter.pii": "on", "extract.blocklist.block": f"{web.url}/blocked.txt?hidden"}
+    release = run(write_rows(tmp_path / "in.jsonl", rows), store, overrides=overrides)
+    published = rows_of([*release.documents(), *release.ledger()])
+    assert len({row["id"] for row in published}) == 3
+    assert "hidden" not in json.dumps(published) + release.manifest.model_dump_json()
+
+
+def test_an_empty_shard_of_rows_is_no_error_but_an_empty_archive_is(inputs, store):
+    (inputs / "empty.jsonl").touch()
+    assert run(inputs, store).manifest.inputs[-1].pages == 0
+    (inputs / "empty.warc.gz").touch()
+    with pytest.raises(CrawlsiftError, match=r"empty\.warc\.gz: it is empty"):
+        run(inputs, store)
+
+
+def test_changed_code_redoes_everything_but_extraction(inputs, store, worked, monkeypatch):
+    run(inputs, store)
+    first = worked.copy()
+    worked.clear()
+    monkeypatch.setattr("crawlsift.stages.stage._source_digest", lambda: "changed")
+    run(inputs, store)
+    assert first - worked == {"extract": 3}
 
 
 def test_input_is_read_from_s3(bucket, store):

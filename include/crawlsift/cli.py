@@ -149,5 +149,5 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         app(prog_name="crawlsift")
-    except CrawlsiftError as error:
+    except (CrawlsiftError, OSError) as error:
         sys.exit(f"Error: {error}")

@@ -1,5 +1,7 @@
 """The two tables that every page ends up in: documents, or the ledger of rejections."""
 
+import uuid
+
 import pyarrow as pa
 
 DOCUMENTS = pa.schema(
@@ -34,6 +36,10 @@ LEDGER = pa.schema(
 
 UNDETERMINED = "und"
 """ISO 639's code for a text whose language is not known."""
+
+
+def made_id(source: str) -> str:
+    return f"<{uuid.uuid5(uuid.NAMESPACE_URL, source).urn}>"
 
 
 def with_columns(batch: pa.RecordBatch, **columns: object) -> pa.RecordBatch:

@@ -10,6 +10,7 @@ Everything that they pass one another is an address in the store.
 
 from collections.abc import Sequence
 from contextlib import suppress
+from importlib.metadata import version
 from itertools import islice
 from typing import Any, TypedDict
 
@@ -88,7 +89,8 @@ def start(
     crawls = {crawl_id(text) for text in inputs}
     name = name or (len(crawls) == 1 and crawls.pop()) or DEFAULT_NAME
     folder_of(name)
-    models, against = recipe.models(), earlier_names(name, recipe)
+    models = {"crawlsift": version("crawlsift"), **recipe.models()}
+    against = earlier_names(name, recipe)
     own_folders = (store.locate(WORK), store.locate(RELEASES))
     sources = Sources(files=discover(inputs, recipe.discover, max_files, own_folders))
     state = RunState(

@@ -9,13 +9,13 @@ from corpus import edited, jaccard, prose, shingles
 from crawlsift.algorithms.bands import band_keys, bands_for, similar_pairs, sketches
 from crawlsift.algorithms.compiled import Texts
 from crawlsift.algorithms.minhash import permutations, signatures
-from crawlsift.algorithms.shingles import WORDS, shingle_hashes
+from crawlsift.algorithms.shingles import WORDS, runs_of, tokenize
 
 WORDY = st.text("ab É1中文,. \n", max_size=80)
 
 
 def hashes(text, width=5):
-    return shingle_hashes(Texts.of(pa.array([text])).data, width)
+    return runs_of(tokenize(Texts.of(pa.array([text])).data, WORDS).hashes, width)
 
 
 def signed(texts, count=128):

@@ -25,7 +25,7 @@ def around(passage, count=4):
     return {str(n): f"{prose(n)}.\n{passage}\n{prose(-n - 1, 20)} {n}." for n in range(count)}
 
 
-@pytest.mark.parametrize("passage", [NOTICE, CHINESE, LINE])
+@pytest.mark.parametrize("passage", [NOTICE, CHINESE, LINE, f"{LINE}. It is long. It is three."])
 def test_a_recurring_passage_is_kept_once_and_its_characters_are_counted(tmp_path, passage):
     texts = around(passage)
     kept, _, tallies = sifted(tmp_path, texts)

@@ -46,6 +46,10 @@ def replacing(**values):
             replacing(url="https://example.org/?to=someone.private@example.org"),
             "no_unmasked_details",
         ),
+        (
+            lambda rows: with_columns(rows, id=["a", "someone.private@example.org"]),
+            "no_unmasked_details",
+        ),
         (replacing(language="de"), "languages"),
         (replacing(language_score=0.01), "language_score"),
         (replacing(id=None), "ids_present"),
@@ -70,7 +74,11 @@ def test_another_schema_blocks_the_release(tmp_path, monkeypatch):
 
 
 def test_a_repeated_id_blocks_the_release(tmp_path):
-    assert unmet(blocked(tmp_path, [{"id": 1, "text": text} for text in TEXTS])) == ["unique_ids"]
+    message = blocked(tmp_path, [{"id": 1, "text": text} for text in TEXTS])
+    assert unmet(message) == ["unique_ids"]
+    assert "One such id is '1'. Set extract.new_ids=true" in message
+    release = run(tmp_path / "in.jsonl", tmp_path / "store", overrides={"extract.new_ids": True})
+    assert release.manifest.documents == 2
 
 
 def test_length_bounds_block_the_release_and_say_what_was_found(tmp_path):

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from crawlsift.algorithms.compiled import inline, kernel
 from crawlsift.algorithms.minhash import Words32
-from crawlsift.algorithms.shingles import STIR, Words64
+from crawlsift.algorithms.shingles import HALF, STIR, Words64
 
 Numbers = NDArray[np.int64]
 
@@ -45,14 +45,14 @@ def band_keys(signatures: Words32, bands: int) -> Words64:
         for band in range(bands):
             key = np.uint64(band + 1) * STIR
             for value in signatures[document, band * rows : (band + 1) * rows]:
-                key = (key ^ key >> np.uint64(32) ^ np.uint64(value)) * STIR
+                key = (key ^ key >> HALF ^ np.uint64(value)) * STIR
             keys[document, band] = key
     return keys
 
 
 def sketches(signatures: Words32) -> Words64:
     # A minimum's high bits are mostly zero and its low bits are poorly mixed, so stir it first.
-    nibbles = (signatures * np.uint32(STIR >> np.uint64(32)) >> 28).astype(np.uint8)
+    nibbles = (signatures * np.uint32(STIR >> HALF) >> 28).astype(np.uint8)
     return (nibbles[:, 0::2] << 4 | nibbles[:, 1::2]).view(np.uint64)
 
 

@@ -79,8 +79,3 @@ def runs_of(tokens: Words64, width: int) -> Words64:
         for at in range(len(runs)):
             runs[at] = extend(runs[at], shifted[at])
     return runs
-
-
-@kernel
-def shingle_hashes(text: Bytes, width: int) -> Words64:
-    return runs_of(tokenize(text, int(np.int64(WORDS))).hashes, width)

@@ -17,7 +17,6 @@ from crawlsift.formats.stream import MATCH_BYTES, Stream
 ANY_RECORD = re.compile(rb"WARC/\d|\{\s*\"|\d{14} \S+ \d+\n")
 BUNDLE = re.compile(rb"PK\x03\x04|(?s:.{257})ustar")
 MISTAKES = {
-    rb"\s*\Z": "it is empty",
     rb"\s*\[\s*[{\"\]]": "it is a JSON array: write one object on each line, as `jq -c '.[]'` does",
     BUNDLE.pattern: "it is a zip or tar archive: unpack it first",
     rb"BZh\d|(?s:...)7zXZ": "it is compressed with bzip2 or xz: use gzip, zstd or LZ4",
@@ -27,6 +26,10 @@ MISTAKES = {
         "it looks like CSV: save it as JSON Lines or Parquet"
     ),
 }
+
+
+class EmptyFileError(CrawlsiftError):
+    pass
 
 
 def read_records(path: Path, max_page_bytes: int) -> Iterator[Record]:
@@ -60,6 +63,8 @@ def _read_stream(file: BinaryIO, max_page_bytes: int) -> Iterator[Record]:
         yield from read_archive(Stream(pieces(file, WARC.header)), WARC, max_page_bytes)
     elif head.startswith(b"filedesc:") or ARC.header.match(head):
         yield from read_archive(Stream(pieces(file, ARC.header)), ARC, max_page_bytes)
+    elif not text.strip() and len(head) < MATCH_BYTES:
+        raise EmptyFileError("it is empty")
     elif cause := next(mistakes, None):
         raise CrawlsiftError(cause)
     elif ROW_START.search(text):

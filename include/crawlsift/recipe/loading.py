@@ -75,10 +75,14 @@ def _layers(name: str, folder: Path, seen: tuple[Path, ...] = ()) -> list[Tree]:
 
 
 class _Constructor(SafeConstructor):
-    """A heading with nothing under it changes nothing. As null, it would turn masking off."""
+    def construct_mapping(self, node: Any, deep: bool = False) -> Any:
+        """A key with nothing after it changes nothing. As null, `pii:` would turn masking off."""
+        node.value = [(k, v) for k, v in node.value if v.value or not v.tag.endswith(":null")]
+        return super().construct_mapping(node, deep)
 
 
-_Constructor.add_constructor("tag:yaml.org,2002:null", lambda _, node: None if node.value else {})
+# A release may be named after a day.
+_Constructor.add_constructor("tag:yaml.org,2002:timestamp", SafeConstructor.construct_yaml_str)
 
 
 def _parse(document: bytes, subject: str) -> Any:
@@ -107,11 +111,19 @@ def _merged(section: type[Settings], base: Tree, changes: Mapping[str, Any]) -> 
             if isinstance(value, Mapping):
                 before = result.get(key)
                 value = _merged(inner, before if isinstance(before, dict) else {}, value)
-        elif key in section.model_fields and str(value).lower() in ("off", "false"):
-            is_optional = NoneType in get_args(section.model_fields[key].annotation)
-            value = None if is_optional else value
+        elif field := section.model_fields.get(key):
+            value = _plain(value, field.annotation)
         result[key] = value
     return result
+
+
+def _plain(value: object, kind: object) -> object:
+    if str(value).lower() in ("off", "false") and NoneType in get_args(kind):
+        return None
+    if get_origin(kind) is tuple and isinstance(value, int | float):
+        return str(value)
+    # Otherwise pydantic would read `true` as the number 1.
+    return str(value).lower() if isinstance(value, bool) else value
 
 
 def _normal(key: object) -> str:
@@ -140,7 +152,10 @@ def _explain(fault: ErrorDetails) -> str:
     if fault["type"] != "extra_forbidden":
         # pydantic adds the place in a list, or the member of a union, to the setting's name.
         setting = max((k for k in known if f"{key}.".startswith(f"{k}.")), key=len, default=key)
-        return f"{setting}: {fault['msg'].removeprefix('Value error, ')} (got {fault['input']!r})"
+        cause = fault["msg"].removeprefix("Value error, ")
+        if fault["type"] == "model_type":
+            cause = "this is a section, so set the keys inside it"
+        return f"{setting}: {cause} (got {fault['input']!r})"
     parent, _, leaf = key.rpartition(".")
     siblings = {k.rpartition(".")[2]: k for k in known if k.rpartition(".")[0] == parent}
     misplaced = [k for k in known if k.endswith(f".{leaf}")]

@@ -1,9 +1,9 @@
 """The sections of a recipe, one for each stage. Their defaults are the `default` recipe."""
 
 from importlib.metadata import version
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from crawlsift.algorithms.passages import OFF, Lengths
 from crawlsift.settings import Settings
@@ -13,7 +13,7 @@ from crawlsift.steps.custom import Custom
 from crawlsift.steps.decontamination import Decontamination
 from crawlsift.steps.extractors import Extractor
 from crawlsift.steps.language import Language
-from crawlsift.steps.lists import Names
+from crawlsift.steps.lists import Names, several
 from crawlsift.steps.minhash import INDEX_FORMAT, MinHash
 from crawlsift.steps.opt_outs import OptOuts
 from crawlsift.steps.pii import Pii
@@ -40,6 +40,8 @@ class ExtractSettings(Settings):
     """What finds the main text of a page."""
     max_page_bytes: int = Field(10 << 20, gt=0, le=256 << 20)
     """A record that is larger than this, before or after inflating, goes to the ledger."""
+    new_ids: bool = False
+    """Give every page a new id, for inputs whose own ids repeat."""
 
     def models(self) -> dict[str, str]:
         return super().models() | {"tldextract": version("tldextract")}
@@ -58,7 +60,7 @@ class FilterSettings(Settings):
     """Scores documents with your fastText toxicity model."""
     quality: Quality | None = None
     """Scores documents with a fastText quality model."""
-    custom: tuple[Custom, ...] = ()
+    custom: Annotated[tuple[Custom, ...], BeforeValidator(several)] = ()
     """Your own functions."""
     pii: Pii | None = Pii()
     """Masks personal details. It comes last, so that no other step can put any back."""

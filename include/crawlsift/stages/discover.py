@@ -13,6 +13,7 @@ from typing import TypeVar
 from crawlsift.algorithms.charset import to_utf8
 from crawlsift.errors import CrawlsiftError
 from crawlsift.recipe.sections import DiscoverSettings
+from crawlsift.releases.manifest import REPORT
 from crawlsift.sample import sample_files
 from crawlsift.stages.run import Source
 from crawlsift.storage import web
@@ -88,7 +89,8 @@ def _expand(text: str, settings: DiscoverSettings, ignore: tuple[str, ...]) -> I
         return _listed(address, settings.base)
     if address.startswith(web.SCHEMES) or _entry(address):
         return [Source(address=address)]
-    return _search(address, ignore)
+    is_release = _entry(f"{address.rstrip('/')}/{REPORT}")
+    return _search(f"{address.rstrip('/')}/data" if is_release else address, ignore)
 
 
 def _listed(listing: str, base: str) -> Iterator[Source]:
@@ -123,7 +125,7 @@ def _absolute(address: str, folder: str) -> str:
         return address
     if "://" in folder:
         return f"{folder.rstrip('/')}/{address.lstrip('/')}"
-    return os.path.realpath(Path(folder).expanduser() / Path(address).expanduser())
+    return os.path.realpath(Path(*map(os.path.expanduser, (folder, address))))
 
 
 def _entry(address: str) -> Entry | None:

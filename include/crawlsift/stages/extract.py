@@ -1,7 +1,6 @@
 """Extract: one input file becomes documents, and ledger rows for the pages that give none."""
 
 import re
-import uuid
 from collections.abc import Iterator
 from itertools import chain
 from typing import Any, Self
@@ -9,9 +8,9 @@ from typing import Any, Self
 import pyarrow as pa
 from tldextract import TLDExtract
 
-from crawlsift.documents import DOCUMENTS, LEDGER
+from crawlsift.documents import DOCUMENTS, LEDGER, made_id
 from crawlsift.errors import BadPageError, CrawlsiftError
-from crawlsift.formats import Html, Record, read_records
+from crawlsift.formats import EmptyFileError, Html, Record, read_records
 from crawlsift.recipe.sections import ExtractSettings
 from crawlsift.stages.run import Run, Source
 from crawlsift.stages.segments import SEGMENT_BYTES, SEGMENT_ROWS
@@ -29,6 +28,7 @@ PAGES = "pages"
 _BATCH_ROWS = 1_000
 _BATCH_CHARACTERS = 4 << 20
 _DUMP_IN_PATH = re.compile(r"CC-MAIN-\d{4}(-\d{4}|-\d\d)?(?![\d-])|CC-NEWS")
+_ROWS_FILE = re.compile(r"\.(nd)?jsonl?(\.\w+)?$", re.IGNORECASE)
 # The suffix list that ships with the library: a downloaded one would change from day to day.
 _split_host = TLDExtract(suffix_list_urls=(), cache_dir=None)
 
@@ -42,6 +42,10 @@ class Extract(Stage):
     @classmethod
     def plan(cls, run: Run) -> Iterator[Self]:
         return (cls(source=source, settings=run.recipe.extract) for source in run.sources)
+
+    def version(self) -> str:
+        """Raised by hand when the text changes, so that an upgrade need not download crawls."""
+        return "1"
 
     def label(self) -> str:
         return web.public(self.source.address).rpartition("/")[2]
@@ -65,26 +69,30 @@ class Extract(Stage):
     def _rows(self, space: Workspace) -> Iterator[Row]:
         address = web.public(self.source.address)
         dump = _DUMP_IN_PATH.search(address)
-        defaults = {"file_path": address, "dump": dump and dump[0]}
+        defaults: Row = {"file_path": address, "dump": dump and dump[0]}
         with local_copy(self.source.address) as path, attempt(f"read {address}"):
             try:
                 for number, record in enumerate(read_records(path, self.settings.max_page_bytes)):
                     space.tallies[PAGES] += 1
                     row = defaults | record.columns | self._text_or_reason(record)
-                    row["id"] = row.get("id") or _made_id(self.source.address, number)
+                    row["file_path"] = web.public(row["file_path"])
+                    if self.settings.new_ids or "id" not in row:
+                        row["id"] = made_id(f"{self.source.address}#{number}")
                     row["domain"] = row.get("domain") or _domain(row.get("url"))
                     yield row
             except CrawlsiftError as error:
+                # Jobs that write rows leave empty shards, while an empty archive is an accident.
+                if isinstance(error, EmptyFileError) and _ROWS_FILE.search(address):
+                    return
                 raise CrawlsiftError(f"Cannot read {address}: {error}") from error
 
     def _text_or_reason(self, record: Record) -> Row:
-        content = record.content
-        if not isinstance(content, BadPageError):
-            try:
-                return {"text": self._text(content, record.columns)}
-            except BadPageError as fault:
-                return {"stage": self.name, **vars(fault)}
-        return {"stage": self.name, **vars(content)}
+        try:
+            if isinstance(record.content, BadPageError):
+                raise record.content
+            return {"text": self._text(record.content, record.columns)}
+        except BadPageError as fault:
+            return {"stage": self.name, **vars(fault)}
 
     def _text(self, content: Html | str, columns: Row) -> str:
         settings = self.settings
@@ -109,10 +117,6 @@ def _batched(rows: Iterator[Row]) -> Iterator[list[Row]]:
             batch, characters = [], 0
     if batch:
         yield batch
-
-
-def _made_id(address: str, number: int) -> str:
-    return f"<urn:uuid:{uuid.uuid5(uuid.NAMESPACE_URL, f'{address}#{number}')}>"
 
 
 def _domain(url: str | None) -> str | None:

@@ -5,8 +5,9 @@ from typing import Self
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from crawlsift.documents import DOCUMENTS, LEDGER, with_columns
+from crawlsift.documents import DOCUMENTS, LEDGER, made_id, with_columns
 from crawlsift.recipe.sections import FilterSettings
 from crawlsift.stages.extract import Extract
 from crawlsift.stages.ledger import ledger_rows
@@ -32,14 +33,19 @@ class Filter(Stage):
                 yield cls(segment=segment, settings=run.recipe.filter)
 
     def work(self, space: Workspace) -> None:
-        documents = apply_steps(self.settings.steps(), self.segment, space, self._with_safe_urls)
+        documents = apply_steps(self.settings.steps(), self.segment, space, self._with_safe_names)
         if self.settings.quality:
             scores = read_whole(space.store, documents, ["language", QUALITY_SCORE])
             space.save_table("scores", "scores", TableWriter.of(scores))
 
-    def _with_safe_urls(self, rows: pa.RecordBatch) -> pa.RecordBatch:
-        pii = self.settings.pii
-        return with_columns(rows, url=pii.mask_urls(rows["url"])) if pii else rows
+    def _with_safe_names(self, rows: pa.RecordBatch) -> pa.RecordBatch:
+        if not (pii := self.settings.pii):
+            return rows
+        # A URL often serves as an id. Masked, it might no longer be unique.
+        is_unsafe = pc.not_equal(pii.mask_urls(rows["id"]), rows["id"])
+        made = pa.array(map(made_id, rows["id"].filter(is_unsafe).to_pylist()), pa.string())
+        ids = pc.replace_with_mask(rows["id"], is_unsafe, made)
+        return with_columns(rows, id=ids, url=pii.mask_urls(rows["url"]))
 
 
 def apply_steps(

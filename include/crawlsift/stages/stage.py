@@ -3,6 +3,8 @@
 from abc import abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import cache
+from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import pyarrow as pa
@@ -55,8 +57,6 @@ class Stage(Settings):
     """
 
     name: ClassVar[str]
-    version: ClassVar[int] = 1
-    """Raise it with any change of code that changes what the stage writes."""
 
     @classmethod
     @abstractmethod
@@ -69,6 +69,17 @@ class Stage(Settings):
         """What people know the shard by, if anything."""
         return ""
 
+    def version(self) -> str:
+        """What stands for the stage's code. By default, any change to crawlsift counts."""
+        return _source_digest()
+
     def address(self) -> str:
-        identity = f"{self.version} {sorted(self.models().items())} {self.model_dump_json()}"
+        identity = f"{self.version()} {sorted(self.models().items())} {self.model_dump_json()}"
         return f"{WORK}/{self.name}/{short_digest(identity.encode())}"
+
+
+@cache
+def _source_digest() -> str:
+    paths = sorted(Path(__file__).parent.parent.rglob("*"))
+    sources = [path for path in paths if path.suffix in (".py", ".csv", ".toml")]
+    return short_digest(b"".join(path.read_bytes() for path in sources))

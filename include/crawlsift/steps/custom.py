@@ -11,6 +11,7 @@ from typing import Any, Self
 import pyarrow as pa
 from pydantic import JsonValue, model_validator
 
+from crawlsift.documents import with_columns
 from crawlsift.errors import CrawlsiftError
 from crawlsift.steps.step import Outcome, Step
 from crawlsift.storage.files import sha256
@@ -31,7 +32,7 @@ class Custom(Step):
     def _callable_with_options(self) -> Self:
         try:
             inspect.signature(_load(self.function)[0]).bind(None, **self.options)
-        except (ImportError, AttributeError, TypeError) as error:
+        except (ImportError, SyntaxError, AttributeError, TypeError) as error:
             raise ValueError(f"cannot call {self.function}: {error}") from None
         return self
 
@@ -42,6 +43,12 @@ class Custom(Step):
         outcome = _load(self.function)[0](documents, **self.options)
         if not isinstance(outcome, Outcome):
             raise CrawlsiftError(f"{self.function} must return a crawlsift.Outcome.")
+        try:
+            with_columns(documents, **outcome.columns)
+        except (pa.ArrowException, ValueError):
+            raise CrawlsiftError(
+                f"{self.function} must give one value a row, and only numbers in a new column."
+            ) from None
         return outcome
 
 

@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
 from shutil import copyfileobj
-from urllib.parse import urlsplit
 
 import requests
 from requests.adapters import HTTPAdapter
@@ -49,7 +48,7 @@ def download(url: str, path: Path) -> None:
 
 @contextmanager
 def _request(url: str) -> Iterator[requests.Response]:
-    if "@" in urlsplit(url).netloc:
+    if "@" in url.split("/")[2]:
         raise CrawlsiftError("An address with a password would be published: use ~/.netrc.")
     headers = {"User-Agent": f"crawlsift/{version('crawlsift')}", "Accept-Encoding": "identity"}
     failure = f"Cannot download {public(url)}"

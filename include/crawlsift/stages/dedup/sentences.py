@@ -1,7 +1,7 @@
 """Sentences: the passages of a block's survivors, by hash. Repeats: those that recur, as cuts.
 
-A passage stays where it first occurs in order of precedence. So whatever is cut from one document
-is still in another, or was cut from that one in favour of a third.
+A passage stays in the first document that has it, in order of precedence. So whatever is cut from
+one document is still in another, or was cut from that one in favour of a third.
 """
 
 from collections.abc import Iterator
@@ -113,12 +113,11 @@ class Repeats(Stage):
 def _save_cuts(
     passages: pa.RecordBatch, block_starts: list[int], space: Workspace
 ) -> pa.RecordBatch:
-    """Cut all but the first of each passage that is in several documents, and return the rest."""
+    """Cut each passage from all documents but its first, and return the passages that stay."""
     order = sort_order(passages, PASSAGES.names)
     is_first = starts_of_runs(passages, ["key"], order)
-    groups = np.cumsum(is_first) - 1
-    documents = np.bincount(groups[starts_of_runs(passages, ["key", "rank"], order)])
-    is_cut = ~is_first & (documents[groups] > 1)
+    ranks = passages["rank"].to_numpy()[order]
+    is_cut = ranks != ranks[is_first][np.cumsum(is_first) - 1]
     ranges = union(*(passages[name].to_numpy()[order[is_cut]] for name in CUTS.names))
     cuts = pa.record_batch(list(ranges.T), schema=CUTS)
     starts = [first << POSITION_BITS for first in block_starts]

@@ -14,7 +14,7 @@ from crawlsift.stages.dedup.cluster import Cluster
 from crawlsift.stages.dedup.elect import Elect
 from crawlsift.stages.dedup.index import Index
 from crawlsift.stages.dedup.sentences import Repeats, Sentences
-from crawlsift.stages.dedup.sieve import Sieve
+from crawlsift.stages.dedup.sieve import Cuts, Duplicates
 from crawlsift.stages.partitions import partitioned
 from crawlsift.stages.run import Output, Run
 from crawlsift.stages.segments import Block, blocks
@@ -33,7 +33,8 @@ class Write(Stage):
 
     block: Block
     number: int
-    sieve: Sieve
+    duplicates: Duplicates
+    cuts: Cuts
     fingerprints: Output | None
     id_partitions: int
 
@@ -45,18 +46,19 @@ class Write(Stage):
         verdicts = run.manifest(Cluster.name).shuffle("verdicts")
         near, far = (run.manifest(stage.name).shuffle("cuts") for stage in (Sentences, Repeats))
         for number, block in enumerate(every_block):
-            sieve = Sieve(
-                removals=removals.slices(number),
-                verdicts=verdicts.slices(number),
-                cuts=near.slices(number) + far.slices(number),
-                threshold=dedup.minhash and dedup.minhash.threshold,
-                min_bytes_left=dedup.min_bytes_left,
-                pii=run.recipe.filter.pii,
-            )
             yield cls(
                 block=block,
                 number=number,
-                sieve=sieve,
+                duplicates=Duplicates(
+                    verdicts=verdicts.slices(number),
+                    removals=removals.slices(number),
+                    threshold=dedup.minhash and dedup.minhash.threshold,
+                ),
+                cuts=Cuts(
+                    slices=near.slices(number) + far.slices(number),
+                    min_bytes_left=dedup.min_bytes_left,
+                    pii=run.recipe.filter.pii,
+                ),
                 fingerprints=fingerprints[number] if fingerprints else None,
                 id_partitions=1 + len(every_block) // _BLOCKS_PER_ID_PARTITION,
             )
@@ -68,10 +70,10 @@ class Write(Stage):
             ledger.write(batch)
         data: dict[str, TableWriter] = {}
         ids: list[str] = []
-        kept = [np.empty(0, bool)]
-        for sifted in self.sieve.sift(self.block, space):
+        kept = [np.empty(0, np.int64)]
+        for sifted in self.cuts.apply(self.duplicates.remove(self.block, space), space):
             ledger.write(sifted.ledger)
-            kept.append(sifted.kept)
+            kept.append(sifted.numbers - self.block.first)
             ids += sifted.documents["id"].to_pylist()
             for folder, rows in _by_language(sifted.documents):
                 data[folder] = data.get(folder) or TableWriter(rows.schema, lasting=True)
@@ -83,7 +85,7 @@ class Write(Stage):
         space.save_table("ledger", f"ledger/{part}", ledger)
         space.save_shuffle("ids", self._by_hash(ids))
         if self.fingerprints:
-            rows = read_whole(space.store, self.fingerprints).filter(np.concatenate(kept))
+            rows = read_whole(space.store, self.fingerprints).take(np.concatenate(kept))
             space.save_table("index", f"index/{part}", TableWriter.of(rows, lasting=True))
 
     def _by_hash(self, ids: list[str]) -> Iterator[pa.RecordBatch]:

@@ -1,5 +1,7 @@
 """The release that a validated run amounts to."""
 
+from typing import Any
+
 from crawlsift.formats import CUT_OFF
 from crawlsift.releases.manifest import Input, ReleaseManifest, Validation
 from crawlsift.releases.pointer import RELEASES, folder_of
@@ -46,7 +48,7 @@ def describe(run: Run) -> tuple[str, ReleaseManifest]:
         rejected=stages[0].received - stages[-1].kept,
         stages=stages,
         validation=Validation.model_validate_json(result.read(run.store)),
-        recipe=run.recipe.model_dump(mode="json"),
+        recipe=_public(run.recipe.model_dump(mode="json")),
         models=run.state.models,
         index=run.recipe.dedup and run.recipe.dedup.index(),
         deduplicated_against=sorted(
@@ -57,3 +59,12 @@ def describe(run: Run) -> tuple[str, ReleaseManifest]:
     )
     digest = short_digest(manifest.model_dump_json().encode())[:12]
     return f"{folder_of(run.state.name)}/{digest}", manifest
+
+
+def _public(settings: Any) -> Any:
+    """The address of a model or a list may be signed."""
+    if isinstance(settings, dict):
+        return {key: _public(value) for key, value in settings.items()}
+    if isinstance(settings, list):
+        return [_public(value) for value in settings]
+    return web.public(settings) if isinstance(settings, str) else settings

@@ -5,6 +5,7 @@ from importlib.metadata import version
 from typing import Self
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from crawlsift.errors import CrawlsiftError
 from crawlsift.recipe.sections import ValidateSettings
@@ -45,11 +46,15 @@ class Checkpoint(Stage):
 
         findings = pa.Table.from_batches(read_batches(space.store, self.findings), FINDINGS)
         suite = expectations.suite(self.pages, self.settings, self.language, masked=self.masked)
-        validation, page = expectations.run_checkpoint(suite, findings)
+        validation, page = expectations.run_checkpoint(suite, findings.drop_columns("repeated_id"))
         report = space.save("report", REPORT, page.encode())
         space.save("result", "result.json", validation.model_dump_json().encode())
         if not validation.success:
             failures = "".join(f"\n  {check}" for check in validation.checks if not check.success)
+            if example := pc.min(findings["repeated_id"]).as_py():
+                failures += (
+                    f"\nOne such id is {example!r}. Set extract.new_ids=true to replace them all."
+                )
             raise CrawlsiftError(
                 f"Validation failed, so nothing was published. Not met:{failures}\n"
                 f"The report is at {space.store.locate(report.key)}"

@@ -44,9 +44,7 @@ def suite(
             "pages", pages, f"The documents and the ledger add up to the {pages:,} pages read."
         ),
         "ids_present": total("missing_ids", 0, "Every row has an id."),
-        "unique_ids": total(
-            "repeated_ids", 0, "No id is repeated (leave `id` out of rows to have it made)."
-        ),
+        "unique_ids": total("repeated_ids", 0, "No two documents share an id."),
         "no_empty_text": total("empty_texts", 0, "No text is empty or only white space."),
         "min_length": ExpectColumnMinToBeBetween(
             column="shortest_text",
@@ -73,7 +71,7 @@ def suite(
         )
     if masked:
         expected["no_unmasked_details"] = total(
-            "unmasked_details", 0, "No text or URL holds an unmasked personal detail."
+            "unmasked_details", 0, "No text, URL or id holds an unmasked personal detail."
         )
     return expected
 

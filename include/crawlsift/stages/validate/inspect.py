@@ -21,6 +21,7 @@ FINDINGS = pa.schema(
         ("pages", pa.int64()),
         ("schema", pa.string()),
         ("repeated_ids", pa.int64()),
+        ("repeated_id", pa.string()),
         ("missing_ids", pa.int64()),
         ("empty_texts", pa.int64()),
         ("shortest_text", pa.int64()),
@@ -61,7 +62,9 @@ class Inspect(Stage):
 
     def work(self, space: Workspace) -> None:
         ids = gather(space.store, self.ids, IDS)["id"]
-        rows = [{"repeated_ids": len(ids) - len(ids.unique())}]
+        values, counts = ids.value_counts().flatten()
+        repeated = values.filter(pc.greater(counts, 1))
+        rows = [{"repeated_ids": len(ids) - len(values), "repeated_id": pc.min(repeated).as_py()}]
         rows += map(self._measure, read_batches(space.store, self.files))
         findings = TableWriter(FINDINGS)
         findings.write(pa.RecordBatch.from_pylist(rows, FINDINGS))
@@ -91,7 +94,8 @@ class Inspect(Stage):
     def _count_unmasked(self, batch: pa.RecordBatch) -> int | None:
         if not self.pii:
             return None
-        in_urls = pc.not_equal(self.pii.mask_urls(batch["url"]), batch["url"]).true_count
+        names = pa.concat_arrays([batch["id"], batch["url"]])
+        in_urls = pc.not_equal(self.pii.mask_urls(names), names).true_count
         in_texts = self.pii.count(batch["text"]).sum() if "text" in batch.schema.names else 0
         return int(in_urls + in_texts)
 
