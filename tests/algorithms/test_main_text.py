@@ -86,13 +86,14 @@ def test_what_a_reader_cannot_see_is_left_out(unseen):
 
 
 def test_a_page_that_the_model_is_unsure_of_keeps_more():
-    assert text_of("<p>a<p>b<p>c<p>d", [0.99, 0.99, 0.99, 0.3]) == "a\nb\nc"
-    assert text_of("<p>a<p>b<p>c<p>d", [0.01, 0.01, 0.01, 0.3]) == "d"
+    assert text_of("<p><a>a</a><p>b<p>c<p>d", [0.99, 0.99, 0.99, 0.3]) == "a\nb\nc"
+    assert text_of("<p><a>a</a><p>b<p>c<p>d", [0.01, 0.01, 0.01, 0.3]) == "d"
 
 
 def test_only_a_page_with_furniture_can_have_no_main_text():
     assert text_of("<p>a<p><a>b</a>", [0.05, 0.05]) == ""
     assert text_of("<p>a<p>b", [0.05, 0.05]) == "a\nb"
+    assert text_of("<p>a<p>b<p>c", [0.99, 0.2, 0.05]) == "a\nb"
 
 
 SHOWN = "a b blockquote br div font h1 li my-tag p pre span table td th tr ul"

@@ -12,7 +12,7 @@ _REFINEMENTS = 5
 
 
 @inline
-def _threshold(chances: Floats, lengths: Floats, floor: float) -> float:
+def _threshold(chances: Floats, lengths: Floats) -> float:
     """A line raises the expected F1 when its chance is over half of that F1.
 
     So a page that the model is unsure of keeps more.
@@ -25,7 +25,7 @@ def _threshold(chances: Floats, lengths: Floats, floor: float) -> float:
             expected += chances[line] * words
             if chances[line] > threshold:
                 found, kept = found + chances[line] * words, kept + words
-        threshold = max(found / (kept + expected + 1e-9), floor)
+        threshold = found / (kept + expected + 1e-9)
     return threshold
 
 
@@ -49,8 +49,9 @@ def _append(text: Bytes, size: int, line: Bytes) -> int:
 
 @kernel
 def select(layout: Layout, chances: Floats, lengths: Floats) -> Bytes:
-    # A page with nothing but text is there for some of that text, however odd it looks.
-    threshold = _threshold(chances, lengths, 0.0 if layout.is_bare else _MIN_CHANCE)
+    threshold = _threshold(chances, lengths)
+    # A page with nothing but text is there for that text, however odd it looks.
+    threshold = min(threshold, _MIN_CHANCE) if layout.is_bare else max(threshold, _MIN_CHANCE)
     text, size = np.empty(len(layout.text), np.uint8), 0
     for line in range(len(chances)):
         if chances[line] > threshold:
