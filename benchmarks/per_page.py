@@ -93,10 +93,10 @@ def main(data, lid, peer_python):
     rows += [row("**whole**", their_total, total), row("whole, beside the bare loop", loop, total)]
     show(f"CPU per page, on {count:,} pages", ["", "Peer, ms", "crawlsift, ms", "Ratio"], rows)
 
-    gpt2 = Tokenizer.from_pretrained("openai-community/gpt2")
+    gpt2 = Tokenizer.from_pretrained("openai-community/gpt2").compile()
 
     def yields(name, kept, seconds):
-        tokens = sum(map(len, gpt2.encode_batch(kept)))
+        tokens = sum(len(gpt2.encode(text).ids) for text in kept)
         hours = seconds / 3600
         return [
             name,
