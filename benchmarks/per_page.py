@@ -5,6 +5,7 @@ python per_page.py DATA LID PEER_PYTHON
 
 import sys
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 
 import fasttext
@@ -22,10 +23,12 @@ from measuring import Stopwatch, median_cpu, run_peer, show
 from running import run_stages
 
 PAGES_IN_A_CRAWL = 3e9
+RUNS = 5
+"""Of the two quick contestants, in turn, each time in a new store. The median is shown."""
 STAGES = {
     "read and extract": (["read", "extract"], ["discover", "extract"]),
-    "language, rules, masks": (["language", "rules", "mask"], ["filter"]),
-    "dedup": (["dedup"], ["index", "match", "elect", "cluster"]),
+    "language, rules, masks": (["language", "rules", "mask"], ["filter", "select"]),
+    "dedup": (["dedup"], ["index", "match", "elect", "cluster", "sentences", "repeats"]),
     "write": (["write"], ["write"]),
     "validate": ([], ["inspect", "checkpoint"]),
     "publish": ([], ["copy", "commit"]),
@@ -75,11 +78,15 @@ def compare_rules(peer):
 def main(data, lid, peer_python):
     pages = Path(data, "pages")
     peer = run_peer(peer_python, "datatrove_fineweb.py", pages, lid)
-    # Start-up is paid on other pages, so nothing of the timed ones can be remembered.
+    # Start-up is paid on other pages.
     run_crawlsift("sample")
-    ours, count, texts = run_crawlsift(pages)
-    model = fasttext.load_model(lid)
-    loop = median_cpu(lambda: bare_loop(pages, model), runs=1)
+    model, loops, runs = fasttext.load_model(lid), Stopwatch(), []
+    for turn in range(RUNS):
+        runs.append(run_crawlsift(pages))
+        with loops(turn):
+            bare_loop(pages, model)
+    ours, count, texts = sorted(runs, key=lambda run: sum(run[0].values()))[RUNS // 2]
+    loop = median(loops.values())
     total, their_total = sum(ours.values()), sum(peer["seconds"].values())
 
     def row(name, theirs, mine):

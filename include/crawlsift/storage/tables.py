@@ -21,12 +21,14 @@ class TableWriter:
         self.raw_size = 0
         self.waiting_size = 0
         self._waiting: list[pa.RecordBatch] = []
-        self._sink = pa.BufferOutputStream()
+        self._sink = pa.BufferOutputStream(pa.system_memory_pool())
         self._writer = pq.ParquetWriter(
             self._sink,
             schema,
             # Work files are read a few times, soon, so speed matters more than size.
             compression="zstd" if lasting else "lz4",
+            # Arrow's own pool maps 2 MB pages, which a hundred languages' writers would each clear.
+            memory_pool=pa.system_memory_pool(),
             use_dictionary=[name for name in schema.names if name in _REPETITIVE],
             write_statistics=[name for name in schema.names if name != "text"],
         )

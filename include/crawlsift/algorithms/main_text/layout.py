@@ -126,6 +126,10 @@ def _write(pen: Any, text: Bytes, lines: Any, source: Span) -> None:
         elif pen.gap < _NEW_LINE:
             wraps = point == _NEWLINE or (pen.gap == _WRAP and point <= _BLANK)
             pen.gap = _WRAP if wraps else _SPACE
+        else:
+            # Most of a page's white space is indentation after a line has ended.
+            while at < source.size and source.data[at] <= _BLANK:
+                at += 1
 
 
 @inline
