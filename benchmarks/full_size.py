@@ -11,7 +11,8 @@ import subprocess
 import sys
 import time
 import uuid
-from itertools import cycle
+from concurrent.futures import ThreadPoolExecutor
+from itertools import cycle, repeat
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -111,10 +112,14 @@ def main(data, folder):
         os.sync()
     peak_memory(warcs)
     (one, count), (two, _) = timed_run(warcs, 1), timed_run(warcs, 2)
+    # Cores that share a cache or a host slow one another, whatever runs on them.
+    with ThreadPoolExecutor() as pool:
+        apart = max(taken for taken, _ in pool.map(timed_run, warcs.iterdir(), repeat(1)))
     small, small_count = timed_run(pages / "random-00.warc.gz", 2)
     rows = [
         [f"{count:,} pages, one worker", f"{one:.1f}"],
         [f"{count:,} pages, two workers", f"{two:.1f} ({one / two:.2f}x)"],
+        ["The same as two separate runs at once", f"{apart:.1f} ({one / apart:.2f}x)"],
         [f"{small_count} pages", f"{small:.1f}"],
         ["`--help`", f"{seconds('--help'):.2f}"],
     ]

@@ -180,7 +180,7 @@ def predict(shape):
         "write": (blocks, data + 3 * blocks, 2 * stretches + blocks),
         "inspect": (blocks, blocks, data + blocks),
         "checkpoint": (1, 2, blocks),
-        "copy": (blocks + 1, released, released),
+        "copy": (blocks, released, released),
     }
     # A shuffle's files, the partitions of each, the ranges that could hold rows, and its readers.
     grids = {

@@ -1,5 +1,7 @@
 """The `crawlsift` command."""
 
+import atexit
+import gc
 import signal
 import sys
 from typing import Annotated
@@ -147,6 +149,9 @@ def train_classifier(
 def main() -> None:
     # So that a stopped run ends its workers and removes its downloads.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    # The libraries make a million lasting objects, and searching them for cycles costs a second.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         app(prog_name="crawlsift")
     except (CrawlsiftError, OSError) as error:

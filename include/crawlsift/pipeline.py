@@ -10,6 +10,7 @@ Everything that they pass one another is an address in the store.
 
 from collections.abc import Sequence
 from contextlib import suppress
+from importlib import import_module
 from importlib.metadata import version
 from itertools import islice
 from typing import Any, TypedDict
@@ -152,6 +153,11 @@ def work(store: Store, task: Task) -> str:
 
 def publish(store: Store, done: Sequence[str]) -> Release:
     return commit(collect(store, done))
+
+
+def preload() -> None:
+    """Make the slow import that the checkpoint would otherwise keep every core waiting for."""
+    import_module("crawlsift.stages.validate.expectations")
 
 
 def _work(store: Store, shard: Stage) -> Part:

@@ -1,7 +1,7 @@
 """This machine's cores, doing tasks behind progress bars."""
 
 from collections.abc import Iterator, Sequence
-from concurrent.futures import BrokenExecutor, as_completed
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, as_completed, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -12,6 +12,8 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn
 from crawlsift import pipeline
 from crawlsift.errors import CrawlsiftError
 from crawlsift.storage.store import Store
+
+_PATIENCE_SECONDS = 3
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,9 @@ class Workers:
         if not self.pool or len(tasks) == 1:
             return [pipeline.work(store, task) for task in self.bars.track(tasks, task_id=bar)]
         futures = [self.pool.submit(pipeline.work, store, task) for task in tasks]
+        # Unless the work is about to end, this process has nothing better to do.
+        if not wait(futures, _PATIENCE_SECONDS, FIRST_COMPLETED).done:
+            pipeline.preload()
         for future in self.bars.track(as_completed(futures), len(tasks), task_id=bar):
             future.result()  # The first failure ends the run.
         return [future.result() for future in futures]

@@ -14,13 +14,14 @@ from crawlsift.stages.validate.checkpoint import Checkpoint
 from crawlsift.storage import web
 from crawlsift.storage.files import File, short_digest
 
-_RELEASED = ("data", "ledger", "index", "report")
+_RELEASED = ("data", "ledger", "index")
 
 
 def released_files(run: Run) -> list[list[Output]]:
-    """The work files that a release is made of, grouped by the part that made them."""
-    parts = run.manifest(Write.name).parts + run.manifest(Checkpoint.name).parts
-    return [[file for file in part.files if file.kind in _RELEASED] for part in parts]
+    """The work files that a release is made of, by block. The report goes with the first."""
+    parts = run.manifest(Write.name).parts
+    first, *rest = ([file for file in part.files if file.kind in _RELEASED] for part in parts)
+    return [first + run.manifest(Checkpoint.name).files("report"), *rest]
 
 
 def describe(run: Run) -> tuple[str, ReleaseManifest]:
