@@ -1,6 +1,6 @@
 """F1 and speed of the three extractors, in one run.
 
-    python -m benchmarks.extraction DATA
+    make benchmark-extraction DATA=folder
 
 The model that ships has seen these pages, so crawlsift's F1 comes from models trained here, each
 without the sites that it is scored on.
