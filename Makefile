@@ -38,6 +38,7 @@ $(BENCHMARKS): benchmark-%: $(READY)
 	PYTHONPATH=. $(BIN)/python benchmarks/$*.py "$(DATA)" $(ARGUMENTS) $(SIZES)
 
 benchmark-per_page benchmark-chinese benchmark-dedup_speed: $(PEERS)/.installed
+benchmark-extraction: .venv/.torch
 benchmark-per_page: ARGUMENTS = "$$($(BIN)/python scripts/fetch_lid.py $(PEERS))" $(PEERS)/bin/python
 benchmark-chinese benchmark-dedup_speed: ARGUMENTS = $(PEERS)/bin/python
 benchmark-full_size benchmark-dedup_scale: ARGUMENTS = $(PEERS)
@@ -50,6 +51,11 @@ $(READY): pyproject.toml requirements.txt
 	test -d .venv || $(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --constraint requirements.txt uv
 	$(UV) pip install --quiet --python .venv --compile-bytecode -r requirements.txt -e .
+	touch $@
+
+# Only for training the extractor, so it is not in the lock.
+.venv/.torch: | $(READY)
+	$(BIN)/python -m pip install --quiet torch==2.13.0
 	touch $@
 
 $(PEERS)/.installed: benchmarks/peers.txt | $(READY)

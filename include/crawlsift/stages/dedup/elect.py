@@ -10,6 +10,7 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
+from crawlsift.algorithms.compiled import Bytes
 from crawlsift.algorithms.election import NO_PAIR, elect, nobody_removed
 from crawlsift.stages.dedup.index import indexed_starts
 from crawlsift.stages.dedup.match import Match
@@ -37,14 +38,18 @@ class Elect(Stage):
     def work(self, space: Workspace) -> None:
         removed = nobody_removed(self.block_starts[-1])
         for slices in self.rounds:
-            pairs = gather(space.store, slices, PAIRS)
-            order = sort_order(pairs, PAIRS.names)
-            documents, originals, exact, distances = (
-                np.asarray(pairs[name])[order]
-                for name in ("document", "original", "exact", "distance")
-            )
-            deciders = elect(documents, originals, exact, removed)
-            losers, deciders = documents[deciders != NO_PAIR], deciders[deciders != NO_PAIR]
-            columns = [losers, originals[deciders], exact[deciders], 1 - distances[deciders]]
-            removals = pa.record_batch(columns, schema=REMOVALS)
+            removals = _removals(gather(space.store, slices, PAIRS), removed)
             space.save_shuffle("removals", partitioned(removals, "survivor", self.block_starts))
+            # Arrow would otherwise keep one round's memory while NumPy takes the next one's.
+            pa.default_memory_pool().release_unused()
+
+
+def _removals(pairs: pa.RecordBatch, removed: Bytes) -> pa.RecordBatch:
+    order = sort_order(pairs, PAIRS.names)
+    documents, originals, exact, distances = (
+        np.asarray(pairs[name])[order] for name in ("document", "original", "exact", "distance")
+    )
+    deciders = elect(documents, originals, exact, removed)
+    losers, deciders = documents[deciders != NO_PAIR], deciders[deciders != NO_PAIR]
+    columns = [losers, originals[deciders], exact[deciders], 1 - distances[deciders]]
+    return pa.record_batch(columns, schema=REMOVALS)
