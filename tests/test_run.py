@@ -270,6 +270,8 @@ def test_failures_say_why_and_publish_nothing(tmp_path, inputs, store, web):
             run([inputs, bad], store)
     with pytest.raises(CrawlsiftError, match=r"result is empty.*empty \(2\)"):
         run(write_rows(tmp_path / "blank.jsonl", ["", " "]), store)
+    with pytest.raises(CrawlsiftError, match="Name at least one input"):
+        run("", store)
     with pytest.raises(CrawlsiftError, match="cannot name a release"):
         run(inputs, store, name="../outside")
     assert not (store / "releases").exists()

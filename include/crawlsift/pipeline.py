@@ -87,6 +87,8 @@ def start(
     A runner that `can_wait` polls `awaited` before dedup, for the crawls of `dedup.since`.
     Otherwise the releases to deduplicate against must exist already.
     """
+    # A blank one, from a form or an unset variable, must not stand for the current folder.
+    inputs = [text.strip() for text in inputs if text.strip()]
     crawls = {crawl_id(text) for text in inputs}
     name = name or (len(crawls) == 1 and crawls.pop()) or DEFAULT_NAME
     folder_of(name)

@@ -182,3 +182,29 @@ def test_the_shipped_model_still_fits_the_features(data):
     """It has seen these pages, so this is no measure of quality: it fails if retraining is due."""
     pages = list(read_pages(data))[::5]
     assert min(scores(pages, [Extractor()(page.html) for page in pages]).values()) > 0.88
+
+
+@pytest.mark.parametrize("wrapper", ["{}", "<main>{}</main>"])
+@pytest.mark.parametrize(
+    "menu", ["<nav><a href=/>Home</a></nav>", "<div role=navigation><a href=/>Start</a></div>"]
+)
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The harbour opens at six each morning, and the first ferry leaves soon after. "
+        "Passengers should bring warm clothes, because the crossing is often cold.",
+        "港口每天早上六点开放，第一班渡轮随后出发。乘客应带上保暖的衣物，因为海上常常很冷。",
+    ],
+)
+def test_a_small_page_keeps_its_headline_and_loses_its_menu_and_cookie_notice(wrapper, menu, text):
+    notice = "<div class=cookie-banner>We use cookies to improve your experience.</div>"
+    footer = "<footer>© 2020 Example <a href=x>Privacy</a></footer>"
+    page = menu + wrapper.format(f"<h1>Ferry times</h1><p>{text}</p>") + notice + footer
+    assert Extractor()(page.encode()) == f"Ferry times\n{text}"
+
+
+def test_a_recipe_for_cookies_is_no_notice():
+    steps = "<p>Beat the butter with the sugar until it is pale, then fold in the flour.</p>"
+    card = "<div class=cookie-recipe><p>Bake them for twelve minutes, and let them cool.</p></div>"
+    page = f"<article><h1>Cookies</h1>{steps}{steps.replace('butter', 'eggs')}{card}</article>"
+    assert "Bake them" in Extractor()(page.encode())

@@ -47,7 +47,7 @@ def load_recipe(
 def parse_overrides(assignments: Iterable[str]) -> Tree:
     """Overrides from `KEY=VALUE` strings, whose values are YAML."""
     overrides = {}
-    for assignment in assignments:
+    for assignment in filter(str.strip, assignments):
         key, equals, value = assignment.partition("=")
         if not (equals and value.strip()):
             raise CrawlsiftError(f"'{assignment}' sets nothing: write KEY=VALUE.")

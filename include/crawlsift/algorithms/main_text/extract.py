@@ -12,6 +12,7 @@ from crawlsift.algorithms.main_text import MODEL
 from crawlsift.algorithms.main_text.features import Floats, describe
 from crawlsift.algorithms.main_text.layout import lay_out
 from crawlsift.algorithms.main_text.network import Weights, score
+from crawlsift.algorithms.main_text.overruling import overrule
 from crawlsift.algorithms.main_text.parser import Document
 from crawlsift.algorithms.main_text.selection import select
 from crawlsift.algorithms.main_text.tokens import TOKEN_IDS
@@ -22,7 +23,9 @@ def main_text(document: Document, weights: Weights) -> str:
     if not len(layout.text):
         return ""
     page = describe(document, layout)
-    return select(layout, score(page, weights), page.lengths).tobytes().decode()
+    chances = score(page, weights)
+    overrule(layout, chances)
+    return select(layout, chances, page.lengths).tobytes().decode()
 
 
 def weights_of(arrays: Mapping[str, NDArray[Any]]) -> Weights:

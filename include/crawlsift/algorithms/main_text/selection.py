@@ -7,7 +7,7 @@ from crawlsift.algorithms.main_text.features import Floats
 from crawlsift.algorithms.main_text.layout import Layout
 
 _NEWLINE, _BLANK = b"\n "
-_MIN_CHANCE = 0.1
+MIN_CHANCE = 0.1
 _REFINEMENTS = 5
 
 
@@ -51,7 +51,7 @@ def _append(text: Bytes, size: int, line: Bytes) -> int:
 def select(layout: Layout, chances: Floats, lengths: Floats) -> Bytes:
     threshold = _threshold(chances, lengths)
     # A page with nothing but text is there for that text, however odd it looks.
-    threshold = min(threshold, _MIN_CHANCE) if layout.is_bare else max(threshold, _MIN_CHANCE)
+    threshold = min(threshold, MIN_CHANCE) if layout.is_bare else max(threshold, MIN_CHANCE)
     text, size = np.empty(len(layout.text), np.uint8), 0
     for line in range(len(chances)):
         if chances[line] > threshold:
