@@ -8,11 +8,13 @@
 Everything that they pass one another is an address in the store.
 """
 
+import json
 from collections.abc import Sequence
 from contextlib import suppress
 from importlib import import_module
 from importlib.metadata import version
 from itertools import islice
+from tempfile import TemporaryFile
 from typing import Any, TypedDict
 
 from pydantic import ValidationError
@@ -38,6 +40,7 @@ from crawlsift.stages.select import Select
 from crawlsift.stages.stage import Stage, Workspace
 from crawlsift.stages.validate.checkpoint import Checkpoint
 from crawlsift.stages.validate.inspect import Inspect
+from crawlsift.storage.failures import attempt
 from crawlsift.storage.files import DamagedFileError, Stored
 from crawlsift.storage.store import Store
 
@@ -124,17 +127,22 @@ def plan(store: Store, stage: str, done: Sequence[str]) -> list[Task]:
     """
     run = collect(store, done)
     address = run.state.save(store, RUNS)
-    # Planned twice, since a crawl's shards together would not fit in memory.
-    total = sum(1 for _ in STAGES[stage].plan(run))
-    shards, count = STAGES[stage].plan(run), min(total, MOST_TASKS) or 1
-    tasks = []
-    for number in range(count):
-        own = list(islice(shards, (number + 1) * total // count - number * total // count))
-        dumps = [shard.model_dump(mode="json") for shard in own]
-        assignment = _Assignment(run=address, stage=stage, siblings=count, shards=dumps)
-        label = (own and own[0].label()) or str(number)
-        label += f" and {len(own) - 1} more" * (len(own) > 1)
-        tasks.append(Task(address=assignment.save(store, RUNS), label=label))
+    # A crawl's shards together would not fit in memory, and dealing them out needs their number.
+    with attempt("write a temporary file"), TemporaryFile("w+") as spool:
+        total = 0
+        for shard in STAGES[stage].plan(run):
+            print(json.dumps([shard.label(), shard.model_dump(mode="json")]), file=spool)
+            total += 1
+        spool.seek(0)
+        count, tasks = min(total, MOST_TASKS) or 1, []
+        for number in range(count):
+            share = (number + 1) * total // count - number * total // count
+            own = [json.loads(line) for line in islice(spool, share)]
+            dumps = [dump for _, dump in own]
+            assignment = _Assignment(run=address, stage=stage, siblings=count, shards=dumps)
+            label = (own and own[0][0]) or str(number)
+            label += f" and {share - 1} more" * (share > 1)
+            tasks.append(Task(address=assignment.save(store, RUNS), label=label))
     return tasks
 
 

@@ -1,6 +1,5 @@
 """The choice of who finds a page's main text, and the limits that bound what a page can cost."""
 
-import hashlib
 from contextlib import AbstractContextManager
 from importlib.metadata import version
 from math import inf
@@ -11,6 +10,7 @@ from pydantic import PositiveInt
 from crawlsift.algorithms.main_text import MODEL
 from crawlsift.errors import BadPageError
 from crawlsift.settings import Settings
+from crawlsift.storage.sources import model_file
 
 if TYPE_CHECKING:
     from crawlsift.algorithms.main_text.parser import Document
@@ -65,7 +65,7 @@ class Extractor(Settings):
 
     def models(self) -> dict[str, str]:
         if self.name == "crawlsift":
-            return {"main_text": hashlib.sha256(MODEL.read_bytes()).hexdigest()}
+            return {"main_text": model_file(str(MODEL)).sha256}
         return {self.name: version(self.name)}
 
     def _check_burden(self, html: bytes) -> None:

@@ -1,6 +1,5 @@
 """Files that a machine makes once and keeps in the user's cache."""
 
-import hashlib
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -11,11 +10,12 @@ from numpy.typing import NDArray
 from platformdirs import user_cache_path
 
 from crawlsift.storage.failures import attempt
+from crawlsift.storage.files import sha256
 
 
 def cached(kind: str, key: str, write: Callable[[Path], object]) -> Path:
     """The first process to ask for a key writes its file or folder, and the others wait."""
-    path = user_cache_path("crawlsift") / kind / hashlib.sha256(key.encode()).hexdigest()
+    path = user_cache_path("crawlsift") / kind / sha256(key.encode())
     if not path.exists():
         with attempt(f"write {path}"), FileLock(path.with_suffix(".lock")):
             if not path.exists():

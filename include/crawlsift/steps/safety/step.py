@@ -1,6 +1,5 @@
 """Reject a document for the density and variety of a topic's terms, never for one word."""
 
-import hashlib
 import re
 import tomllib
 from collections.abc import Sequence
@@ -19,6 +18,7 @@ from crawlsift.errors import CrawlsiftError
 from crawlsift.settings import Share
 from crawlsift.steps.lists import Names, digests, reading, several, text_of
 from crawlsift.steps.step import Outcome, Rejection, Step
+from crawlsift.storage.files import sha256
 from crawlsift.storage.user_files import UserFile, files_at
 
 Topic = Literal["adult", "gambling", "scam"]
@@ -65,7 +65,7 @@ class Safety(Step):
 
 @cache
 def _built_in_digest() -> str:
-    return hashlib.sha256(_TERMS.read_bytes()).hexdigest()
+    return sha256(_TERMS.read_bytes())
 
 
 @cache
