@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Option, Typer
 
 import crawlsift
-from crawlsift.cli.options import Name, StoreArgument, VersionNumber, Workers
+from crawlsift.cli.options import Engine, Name, StoreArgument, VersionNumber, Workers
 
 commands = Typer()
 
@@ -45,6 +45,7 @@ def export(
         bool,
         Option("--overwrite", help="Replace an export of another release, format or tokenizer."),
     ] = False,
+    engine: Engine = "local",
     workers: Workers = None,
 ) -> None:
     """Write a release as shards for training, or resume doing so."""
@@ -61,6 +62,7 @@ def export(
         shard_size=shard_size,
         compression=compression,
         overwrite=overwrite,
+        engine=engine,
         workers=workers,
         progress=True,
     )

@@ -7,6 +7,7 @@ from typer import Argument, Option, Typer
 import crawlsift
 from crawlsift.cli.options import (
     Assignments,
+    Engine,
     MaxFiles,
     Name,
     RecipeName,
@@ -33,6 +34,7 @@ def run(
     name: Annotated[
         str | None, Option(help="What to call the release. By default main, or the crawl's id.")
     ] = None,
+    engine: Engine = "local",
     workers: Workers = None,
     max_files: MaxFiles = None,
 ) -> None:
@@ -46,6 +48,7 @@ def run(
         recipe=recipe,
         overrides=parse_overrides(assignments or ()),
         name=name,
+        engine=engine,
         workers=workers,
         max_files=max_files,
         progress=True,
@@ -66,6 +69,7 @@ def mix(
         list[str] | None,
         Option("--set", metavar="KEY=VALUE", help="Change a setting: languages.zh=30"),
     ] = None,
+    engine: Engine = "local",
     workers: Workers = None,
 ) -> None:
     """Draw a shuffled training set, and a validation split, from releases."""
@@ -74,7 +78,7 @@ def mix(
 
     overrides = parse_overrides(assignments or ())
     release = crawlsift.mix(
-        file, store, overrides=overrides, name=name, workers=workers, progress=True
+        file, store, overrides=overrides, name=name, engine=engine, workers=workers, progress=True
     )
     print(summaries.published(release))
 

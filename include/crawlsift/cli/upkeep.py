@@ -7,6 +7,7 @@ from typer import Option, Typer, confirm
 
 import crawlsift
 from crawlsift.cli.options import (
+    Engine,
     StoreArgument,
     Workers,
 )
@@ -21,13 +22,14 @@ def takedown(
         list[str] | None, Option(help="A domain, with its subdomains. Repeatable.")
     ] = None,
     url: Annotated[list[str] | None, Option(help="One page. Repeatable.")] = None,
+    engine: Engine = "local",
     workers: Workers = None,
 ) -> None:
     """Publish new versions without a domain or URL, and keep it out of later runs."""
     from crawlsift import summaries
 
     amended = crawlsift.take_down(
-        store, domains=domain or (), urls=url or (), workers=workers, progress=True
+        store, domains=domain or (), urls=url or (), engine=engine, workers=workers, progress=True
     )
     print(summaries.taken_down(amended))
 

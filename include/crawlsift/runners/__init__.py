@@ -1,1 +1,1 @@
-"""Runners map `pipeline.work` over tasks. The one for Airflow is the DAG."""
+"""Runners take a job from its start to its result. The one for Airflow is the DAG."""

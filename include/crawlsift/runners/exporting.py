@@ -1,9 +1,9 @@
-"""Exporting with this machine's cores."""
+"""Exporting a release."""
 
 from crawlsift.exports.export import Export
 from crawlsift.jobs import export as job
 from crawlsift.runners.local import Address
-from crawlsift.runners.workers import local_workers
+from crawlsift.runners.workers import open_workers
 from crawlsift.storage.sources import open_store
 
 
@@ -19,6 +19,7 @@ def export(
     shard_size: int | str | None = None,
     compression: str | None = None,
     overwrite: bool = False,
+    engine: str = "local",
     workers: int | None = None,
     progress: bool = False,
 ) -> Export:
@@ -27,7 +28,7 @@ def export(
     An export of another version of the release is replaced. Any other needs `overwrite`.
     """
     opened = open_store(store)
-    with local_workers(workers, progress=progress) as team:
+    with open_workers(engine, workers, progress=progress) as team:
         started = job.start(
             opened,
             to,

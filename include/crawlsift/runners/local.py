@@ -1,4 +1,4 @@
-"""The runner that uses this machine's cores."""
+"""Ingesting and taking down."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -9,7 +9,7 @@ from crawlsift.errors import CrawlsiftError
 from crawlsift.jobs import ingest, takedown
 from crawlsift.recipe import load_recipe
 from crawlsift.releases.release import Release
-from crawlsift.runners.workers import local_workers
+from crawlsift.runners.workers import open_workers
 from crawlsift.storage.sources import open_store
 
 Address = str | os.PathLike[str]
@@ -22,6 +22,7 @@ def run(
     recipe: Address = "default",
     overrides: Mapping[str, Any] | None = None,
     name: str | None = None,
+    engine: str = "local",
     workers: int | None = None,
     max_files: int | None = None,
     progress: bool = False,
@@ -31,7 +32,7 @@ def run(
     Raises CrawlsiftError, having published nothing, if that cannot be done.
     """
     opened, settings = open_store(store), load_recipe(recipe, overrides)
-    with local_workers(workers, progress=progress) as team:
+    with open_workers(engine, workers, progress=progress) as team:
         started = ingest.start(opened, listed(inputs), settings, name, max_files)
         done = team.run(opened, ingest.GRAPH, started)
     return pipeline.publish(opened, done)
@@ -42,12 +43,13 @@ def take_down(
     *,
     domains: str | Sequence[str] = (),
     urls: str | Sequence[str] = (),
+    engine: str = "local",
     workers: int | None = None,
     progress: bool = False,
 ) -> list[Release]:
     """Keep these out of the store's releases from now on, and return the versions that it took."""
     opened, amended, failures = open_store(store), [], []
-    with local_workers(workers, progress=progress) as team:
+    with open_workers(engine, workers, progress=progress) as team:
         for name in takedown.request(opened, listed(domains), listed(urls)):
             try:
                 done = team.run(opened, takedown.GRAPH, takedown.start(opened, name))

@@ -1,4 +1,4 @@
-"""Making a mix on this machine's cores."""
+"""Making a mix."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -8,7 +8,7 @@ from crawlsift.jobs import mix as job
 from crawlsift.recipe.mix import load_mix
 from crawlsift.releases.release import Release
 from crawlsift.runners.local import Address
-from crawlsift.runners.workers import local_workers
+from crawlsift.runners.workers import open_workers
 from crawlsift.storage.sources import open_store
 
 
@@ -18,6 +18,7 @@ def mix(
     *,
     overrides: Mapping[str, Any] | None = None,
     name: str | None = None,
+    engine: str = "local",
     workers: int | None = None,
     progress: bool = False,
 ) -> Release:
@@ -26,6 +27,6 @@ def mix(
     Raises CrawlsiftError, having published nothing, if a target cannot be met.
     """
     opened, settings = open_store(store), load_mix(file, overrides, name)
-    with local_workers(workers, progress=progress) as team:
+    with open_workers(engine, workers, progress=progress) as team:
         done = team.run(opened, job.GRAPH, job.start(opened, settings))
     return pipeline.publish(opened, done)

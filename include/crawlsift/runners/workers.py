@@ -1,27 +1,26 @@
-"""This machine's cores, doing tasks behind progress bars."""
+"""Driving a job on any engine: its stages in order, retries, restarts and progress bars."""
 
 import logging
-import os
-import time
 from collections import Counter, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
-from threading import Thread
+from functools import partial
 
-import loky
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn, TimeElapsedColumn
 
 from crawlsift import pipeline
-from crawlsift.errors import CrawlsiftError
+from crawlsift.errors import CrawlsiftError, TransientError
+from crawlsift.runners.engines import engine_named
+from crawlsift.runners.engines.engine import Engine
 from crawlsift.stages.stage import Stage
 from crawlsift.storage.store import Store
 
 _PATIENCE_SECONDS = 3
 _MOST_DEATHS = 3
-"""Of the workers that take one task."""
+"""Of the workers that take one task. On a cluster, a failed disk or server counts as one."""
 _MOST_RESTARTS = 2
 _PARSING = "extract"
 """The stage in which a page could crash the process."""
@@ -29,35 +28,9 @@ _PARSING = "extract"
 _log = logging.getLogger(__name__)
 
 
-class _Worker:
-    """A pool of one process, since a death in a larger pool would end every task in it."""
-
-    def __init__(self) -> None:
-        self._pool: loky.ProcessPoolExecutor | None = None
-
-    def begin(self, store: Store, task: pipeline.Task) -> Future[str]:
-        while True:
-            # Unlike multiprocessing, loky needs no `if __name__ == "__main__"` in a user's script.
-            self._pool = self._pool or loky.ProcessPoolExecutor(
-                1, initializer=_die_with, initargs=(os.getpid(),)
-            )
-            try:
-                future: Future[str] = self._pool.submit(pipeline.work, store, task)
-            except BrokenExecutor:
-                self.end()
-            else:
-                return future
-
-    def end(self) -> None:
-        if self._pool:
-            self._pool.shutdown(kill_workers=True)
-        self._pool = None
-
-
 @dataclass(frozen=True)
 class Workers:
-    processes: list[_Worker]
-    """Empty if this process does all the work."""
+    engine: Engine
     bars: Progress
     stages: Sequence[type[Stage]] = ()
     """Of the job in hand."""
@@ -81,9 +54,11 @@ class Workers:
 
     def work(self, store: Store, stage: str, tasks: Sequence[pipeline.Task]) -> list[str]:
         bar = self.bars.add_task(stage, total=len(tasks))
-        if not self.processes or (len(tasks) == 1 and stage != _PARSING):
+        is_alone = self.engine.slots == 1 or (len(tasks) == 1 and stage != _PARSING)
+        if is_alone and not self.engine.is_remote:
             return [pipeline.work(store, task) for task in self.bars.track(tasks, task_id=bar)]
-        done = dict(self.bars.track(self._share(store, stage, tasks), len(tasks), task_id=bar))
+        with closing(self._share(store, stage, tasks)) as ending:
+            done = dict(self.bars.track(ending, len(tasks), task_id=bar))
         return [done[number] for number in range(len(tasks))]
 
     def _go_round(self, store: Store, started: str) -> list[str]:
@@ -94,60 +69,61 @@ class Workers:
 
     def _share(
         self, store: Store, stage: str, tasks: Sequence[pipeline.Task]
-    ) -> Iterator[tuple[int, str]]:
+    ) -> Generator[tuple[int, str]]:
         """Each task's number and receipt, as it ends. The first failure ends them all."""
-        waiting, idle, deaths = deque(range(len(tasks))), self.processes[::-1], Counter[int]()
-        busy: dict[Future[str], tuple[_Worker, int]] = {}
-        while waiting or busy:
-            while waiting and idle:
-                worker, number = idle.pop(), waiting.popleft()
-                busy[worker.begin(store, tasks[number])] = worker, number
-            # Unless the work is about to end, this process has nothing better to do.
-            if not (ended := wait(busy, _PATIENCE_SECONDS, FIRST_COMPLETED).done):
-                pipeline.preload(self.stages)
-            for future in ended:
-                worker, number = busy.pop(future)
-                idle.append(worker)
-                if not isinstance(future.exception(), BrokenExecutor):
-                    yield number, future.result()
-                    continue
-                deaths[number] += 1
-                _report_death(f"{stage} {tasks[number]['label']}", deaths[number])
-                waiting.appendleft(number)
+        begin, is_remote = self.engine.prepare(store, tasks), self.engine.is_remote
+        waiting, failures = deque(range(len(tasks))), Counter[int]()
+        busy: dict[Future[str], int] = {}
+        try:
+            while waiting or busy:
+                while waiting and len(busy) < self.engine.slots:
+                    number = waiting.popleft()
+                    busy[begin(tasks[number])] = number
+                ended = wait(busy, _PATIENCE_SECONDS, FIRST_COMPLETED).done
+                # Unless the work is about to end, this process has nothing better to do.
+                if not (ended or is_remote):
+                    pipeline.preload(self.stages)
+                for future in ended:
+                    number, error = busy.pop(future), future.exception()
+                    may_pass = is_remote and isinstance(error, TransientError)
+                    if not (error and (may_pass or isinstance(error, BrokenExecutor))):
+                        yield number, future.result()
+                        continue
+                    failures[number] += 1
+                    _report(error, f"{stage} {tasks[number]['label']}", failures[number])
+                    waiting.appendleft(number)
+        finally:
+            for future in busy:
+                self.engine.cancel(future)
 
 
 @contextmanager
-def local_workers(count: int | None, *, progress: bool) -> Iterator[Workers]:
-    """By default one for each core. Processes start when they are first needed."""
+def open_workers(engine: str, count: int | None, *, progress: bool) -> Iterator[Workers]:
+    """At most `count` tasks at once: by default, as many as the engine has cores for."""
     if count is not None and count < 1:
         raise CrawlsiftError(f"The number of workers must be 1 or more, not {count}.")
-    count, console = count or loky.cpu_count(), Console(stderr=True)
+    console = Console(stderr=True)
     columns = SpinnerColumn(), "{task.description}", BarColumn(), MofNCompleteColumn()
     shown = progress and console.is_terminal
-    processes = [_Worker() for _ in range(count)] if count > 1 else []
-    try:
-        with Progress(*columns, TimeElapsedColumn(), console=console, disable=not shown) as bars:
-            yield Workers(processes, bars)
-    finally:
-        for worker in processes:
-            worker.end()
+    with (
+        closing(engine_named(engine)(count)) as opened,
+        Progress(*columns, TimeElapsedColumn(), console=console, disable=not shown) as bars,
+    ):
+        yield Workers(opened, bars)
 
 
-def _report_death(task: str, deaths: int) -> None:
-    if deaths == _MOST_DEATHS:
+local_workers = partial(open_workers, "local")
+
+
+def _report(error: BaseException, task: str, failures: int) -> None:
+    if isinstance(error, TransientError):
+        if failures == _MOST_DEATHS:
+            raise error
+        _log.warning("%s Trying %s again.", error, task)
+    elif failures == _MOST_DEATHS:
         raise CrawlsiftError(
-            f"{deaths} workers died at {task}, perhaps for lack of memory. Run again, with fewer "
+            f"{failures} workers died at {task}, perhaps for lack of memory. Run again, with fewer "
             "workers if need be: finished work is kept."
         )
-    _log.warning("A worker died at %s. Another takes over.", task)
-
-
-def _die_with(parent: int) -> None:
-    """A run that is killed cannot end its workers."""
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.2)
-        os._exit(1)
-
-    Thread(target=watch, daemon=True).start()
+    else:
+        _log.warning("A worker died at %s. Another takes over.", task)

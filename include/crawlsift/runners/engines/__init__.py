@@ -1,0 +1,23 @@
+"""Engines do tasks: in this machine's processes, or on a Ray or Spark cluster."""
+
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING
+
+from crawlsift.errors import CrawlsiftError
+
+if TYPE_CHECKING:
+    from crawlsift.runners.engines.engine import Engine
+
+ENGINES = ("local",)
+
+
+def engine_named(typed: str) -> "type[Engine]":
+    if (name := typed.strip().lower()) not in ENGINES:
+        raise CrawlsiftError(f"There is no engine '{typed}'. Choose from: {', '.join(ENGINES)}.")
+    try:
+        engine: type[Engine] = resolve_name(f"{__name__}.{name}:{name.title()}")
+    except ModuleNotFoundError as error:
+        raise CrawlsiftError(
+            f"The {name} engine needs {error.name}: pip install 'crawlsift[{name}]'"
+        ) from None
+    return engine
