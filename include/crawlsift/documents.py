@@ -21,6 +21,16 @@ DOCUMENTS = pa.schema(
     ]
 )
 
+LINEAGE = pa.schema(
+    [
+        ("synthetic", pa.bool_()),
+        ("source_id", pa.string()),
+        ("model", pa.string()),
+        ("prompt_digest", pa.string()),
+    ]
+)
+"""The further columns of a release that holds text written by a model."""
+
 LEDGER = pa.schema(
     [
         ("id", pa.string()),
@@ -41,6 +51,17 @@ UNDETERMINED = "und"
 
 def made_id(source: str) -> str:
     return f"<{uuid.uuid5(uuid.NAMESPACE_URL, source).urn}>"
+
+
+def rewrite_id(source_id: str, prompt_digest: str, piece: int) -> str:
+    """It names its source, so that a row of any ledger can be traced as a document can."""
+    return f"{source_id}#synthetic-{prompt_digest[:6]}-{piece}"
+
+
+def source_ids(ids: pa.StringArray) -> pa.StringArray:
+    """Null where an id is not a rewrite's."""
+    found = pc.extract_regex(ids, r"(?s)^(?P<source>.*)#synthetic-[0-9a-f]{6}-\d+$")
+    return pc.struct_field(found, "source")
 
 
 def language_codes(languages: pa.StringArray) -> pa.StringArray:
