@@ -45,3 +45,8 @@ class Record:
     """`offset`, and the other document columns that the file gives, except `text`."""
     content: Html | str | BadPageError
     """A page to extract, ready text, or why the record goes to the ledger."""
+
+    def size(self) -> int:
+        if isinstance(self.content, Html):
+            return len(self.content.utf8)
+        return len(self.content) if isinstance(self.content, str) else 0

@@ -2,9 +2,9 @@
 
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import pyarrow as pa
 
@@ -28,12 +28,13 @@ from crawlsift.storage.sources import local_copy
 from crawlsift.storage.tables import TableWriter
 
 Row = dict[str, Any]
+T = TypeVar("T")
 
 PAGES = "pages"
 """The tally of records read, which the release and its ledger must add up to."""
 
 _BATCH_ROWS = 1_000
-_BATCH_CHARACTERS = 4 << 20
+_BATCH_SIZE = 4 << 20
 _DUMP_IN_PATH = re.compile(r"CC-MAIN-\d{4}(-\d{4}|-\d\d)?(?![\d-])|CC-NEWS")
 _ROWS_FILE = re.compile(r"\.(nd)?jsonl?(\.\w+)?$", re.IGNORECASE)
 
@@ -66,7 +67,8 @@ class Extract(Stage):
 
     def work(self, space: Workspace) -> None:
         with guarded(self.settings.extractor, space) as extractor:
-            self._save(_batched(self._rows(extractor, space)), space)
+            rows = self._rows(extractor, space)
+            self._save(_batched(rows, lambda row: len(row.get("text", ""))), space)
 
     def _save(self, batches: Iterator[list[Row]], space: Workspace) -> None:
         for number, first in enumerate(batches):
@@ -88,27 +90,34 @@ class Extract(Stage):
         address = web.public(self.source.address)
         defaults: Row = {"file_path": address, "dump": _dump_of(address)}
         listed = self.takedowns and Takedowns.model_validate_json(self.takedowns.read(space.store))
+        # Parsing a page empties the CPU's caches, so what comes before and after is done in bursts.
+        for records in _batched(self._records(address), Record.size):
+            outcomes = [self._text_or_reason(record, extractor, listed) for record in records]
+            for record, outcome in zip(records, outcomes, strict=True):
+                row = defaults | record.columns | outcome
+                row["file_path"] = web.public(row["file_path"])
+                if self.settings.new_ids or "id" not in row:
+                    row["id"] = made_id(f"{self.source.address}#{space.tallies[PAGES]}")
+                if "url" in row and "domain" not in row:
+                    row["domain"] = registered_domain(row["url"])
+                space.tallies[PAGES] += 1
+                yield row
+
+    def _records(self, address: str) -> Iterator[Record]:
         with local_copy(self.source.address) as path, attempt(f"read {address}"):
             try:
-                for number, record in enumerate(read_records(path, self.settings.max_page_bytes)):
-                    space.tallies[PAGES] += 1
-                    if listed and listed.covers(*map(record.columns.get, ("url", "domain"))):
-                        record.content = BadPageError(TAKEDOWN)
-                    row = defaults | record.columns | self._text_or_reason(record, extractor)
-                    row["file_path"] = web.public(row["file_path"])
-                    if self.settings.new_ids or "id" not in row:
-                        row["id"] = made_id(f"{self.source.address}#{number}")
-                    if "url" in row and "domain" not in row:
-                        row["domain"] = registered_domain(row["url"])
-                    yield row
+                yield from read_records(path, self.settings.max_page_bytes)
             except CrawlsiftError as error:
                 # Jobs that write rows leave empty shards, while an empty archive is an accident.
-                if isinstance(error, EmptyFileError) and _ROWS_FILE.search(address):
-                    return
-                raise CrawlsiftError(f"Cannot read {address}: {error}") from error
+                if not (isinstance(error, EmptyFileError) and _ROWS_FILE.search(address)):
+                    raise CrawlsiftError(f"Cannot read {address}: {error}") from error
 
-    def _text_or_reason(self, record: Record, extractor: Extracting) -> Row:
+    def _text_or_reason(
+        self, record: Record, extractor: Extracting, listed: Takedowns | None
+    ) -> Row:
         try:
+            if listed and listed.covers(*map(record.columns.get, ("url", "domain"))):
+                raise BadPageError(TAKEDOWN)
             if isinstance(record.content, BadPageError):
                 raise record.content
             return {"text": self._text(record.content, record.columns, extractor)}
@@ -134,13 +143,13 @@ def _dump_of(address: str) -> str | None:
     return next((crawl for crawl, folder in ARC_FOLDERS.items() if f"/{folder}/" in address), None)
 
 
-def _batched(rows: Iterator[Row]) -> Iterator[list[Row]]:
-    batch, characters = [], 0
-    for row in rows:
-        batch.append(row)
-        characters += len(row.get("text", ""))
-        if len(batch) == _BATCH_ROWS or characters >= _BATCH_CHARACTERS:
+def _batched(items: Iterator[T], size_of: Callable[[T], int]) -> Iterator[list[T]]:
+    batch, size = [], 0
+    for item in items:
+        batch.append(item)
+        size += size_of(item)
+        if len(batch) == _BATCH_ROWS or size >= _BATCH_SIZE:
             yield batch
-            batch, characters = [], 0
+            batch, size = [], 0
     if batch:
         yield batch
