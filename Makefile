@@ -48,8 +48,9 @@ benchmark-export_formats: ARGUMENTS = "$$($(BIN)/python scripts/make_readers.py 
 $(addprefix benchmark-,full_size dedup_scale airflow_overhead mix_scale): ARGUMENTS = $(PEERS)
 
 lock:
-	$(UV) pip compile pyproject.toml --extra airflow --group dev --universal --python-version 3.11 \
-		--no-annotate --custom-compile-command "make lock" --quiet --output-file requirements.txt
+	$(UV) pip compile pyproject.toml --extra airflow --extra kafka --group dev --universal \
+		--python-version 3.11 --no-annotate --custom-compile-command "make lock" \
+		--quiet --output-file requirements.txt
 
 $(READY): pyproject.toml requirements.txt
 	test -d .venv || $(PYTHON) -m venv .venv

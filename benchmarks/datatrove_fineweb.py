@@ -22,7 +22,7 @@ from datatrove.pipeline.writers import JsonlWriter
 from datatrove.utils.hashing import HashConfig
 from loguru import logger
 
-from measuring import Stopwatch
+from measuring import Stopwatch, taking_turns
 
 pages, lid, result = sys.argv[1:]
 logger.remove()
@@ -30,6 +30,7 @@ watch = Stopwatch()
 
 
 def through(name, documents, *steps, **place):
+    documents = documents and taking_turns(documents, seconds=25)
     with watch(name):
         for step in steps:
             documents = step.run(documents, **place)

@@ -5,11 +5,14 @@ import gzip
 import json
 import os
 import resource
-import subprocess
+import time
 from collections import defaultdict
 from contextlib import contextmanager
 from pathlib import Path
+from subprocess import PIPE, CalledProcessError, Popen
 from tempfile import TemporaryDirectory
+
+_YOUR_TURN = "Your turn.\n"
 
 
 def arguments(description, *required, **sizes):
@@ -29,14 +32,33 @@ def read_texts(data, name):
         return [json.loads(line)["text"] for line in lines]
 
 
-def run_peer(python, script, *inputs):
-    """What a script in this folder writes, as JSON, to the file named by its last argument."""
+def run_peer(python, script, *inputs, meanwhile=lambda: None):
+    """What a script in this folder writes, as JSON, to the file named by its last argument.
+
+    Whenever the script is `taking_turns`, it waits for a call of `meanwhile`.
+    """
     switches = dict.fromkeys(["HF_HUB_OFFLINE", "HF_HUB_DISABLE_TELEMETRY", "TQDM_DISABLE"], "1")
     with TemporaryDirectory() as scratch:
         result = Path(scratch, "result")
         command = [python, Path(__file__).with_name(script), *inputs, result]
-        subprocess.run(command, check=True, env=os.environ | switches)
+        with Popen(command, stdin=PIPE, stdout=PIPE, text=True, env=os.environ | switches) as peer:
+            for line in peer.stdout:
+                if line == _YOUR_TURN:
+                    meanwhile()
+                    print(file=peer.stdin, flush=True)
+        if peer.returncode:
+            raise CalledProcessError(peer.returncode, command)
         return json.loads(result.read_text())
+
+
+def taking_turns(items, seconds):
+    """Stops every so often, so that a machine whose speed wanders treats both sides alike."""
+    since = time.monotonic()
+    for item in items:
+        if time.monotonic() - since > seconds:
+            input(_YOUR_TURN)
+            since = time.monotonic()
+        yield item
 
 
 def cpu_seconds():

@@ -23,8 +23,6 @@ from measuring import Stopwatch, median_cpu, run_peer, show
 from running import run_stages
 
 PAGES_IN_A_CRAWL = 3e9
-RUNS = 5
-"""Of the two quick contestants, in turn, each time in a new store. The median is shown."""
 STAGES = {
     "read and extract": (["read", "extract"], ["discover", "extract"]),
     "language, rules, masks": (["language", "rules", "mask"], ["filter", "select"]),
@@ -77,15 +75,18 @@ def compare_rules(peer):
 
 def main(data, lid, peer_python):
     pages = Path(data, "pages")
-    peer = run_peer(peer_python, "datatrove_fineweb.py", pages, lid)
     # Start-up is paid on other pages.
     run_crawlsift("sample")
     model, loops, runs = fasttext.load_model(lid), Stopwatch(), []
-    for turn in range(RUNS):
+
+    def take_a_turn():
         runs.append(run_crawlsift(pages))
-        with loops(turn):
+        with loops(len(runs)):
             bare_loop(pages, model)
-    ours, count, texts = sorted(runs, key=lambda run: sum(run[0].values()))[RUNS // 2]
+
+    take_a_turn()
+    peer = run_peer(peer_python, "datatrove_fineweb.py", pages, lid, meanwhile=take_a_turn)
+    ours, count, texts = sorted(runs, key=lambda run: sum(run[0].values()))[len(runs) // 2]
     loop = median(loops.values())
     total, their_total = sum(ours.values()), sum(peer["seconds"].values())
 

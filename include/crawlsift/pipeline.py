@@ -108,6 +108,14 @@ def work(store: Store, task: Task) -> str:
     return _mending(store, [task["address"]], partial(_do, store, task))
 
 
+def makings(store: Store, task: Task) -> dict[str, str]:
+    """What decides a task's result besides its shards' fields, as this process finds it."""
+    address = task["address"]
+    assignment = _mending(store, [address], partial(_Assignment.load, store, address))
+    shard = next(assignment.opened(), None)
+    return {"crawlsift's code": shard.version(), **shard.models()} if shard else {}
+
+
 def collect(store: Store, done: Sequence[str]) -> Run:
     """The run, with the manifest of the stage that has just ended."""
     return _mending(store, done, partial(_collect, store, done))

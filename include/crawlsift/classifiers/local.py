@@ -7,7 +7,7 @@ from crawlsift.classifiers.report import Classifier
 from crawlsift.classifiers.training import SIDES, Training, finish, plan
 from crawlsift.recipe import load_recipe
 from crawlsift.runners.local import Address, listed
-from crawlsift.runners.workers import local_workers
+from crawlsift.runners.workers import open_workers
 from crawlsift.storage.sources import open_store
 
 
@@ -20,6 +20,7 @@ def train_classifier(
     recipe: Address = "default",
     overrides: Mapping[str, Any] | None = None,
     seed: int = 0,
+    engine: str = "local",
     workers: int | None = None,
     max_files: int | None = None,
     progress: bool = False,
@@ -31,7 +32,7 @@ def train_classifier(
     opened, settings = open_store(store), load_recipe(recipe, overrides)
     training = Training(listed(good), listed(crawl), name, settings, max_files, seed)
     good_tasks, crawl_tasks = (plan(opened, training, side) for side in SIDES)
-    with local_workers(workers, progress=progress) as team:
+    with open_workers(engine, workers, progress=progress) as team:
         done = team.work(opened, "extract", good_tasks + crawl_tasks)
         team.bars.add_task("fit", total=1)
         return finish(opened, training, done[: len(good_tasks)], done[len(good_tasks) :])

@@ -23,7 +23,6 @@ from crawlsift.storage.folder import DRAFT
 from crawlsift.storage.store import Content, Entry, Store
 
 _ORDER = f"{PROGRESS}/order.json"
-_KEYS_AT_ONCE = 1_000
 _SPLITS = (TRAIN, VALIDATION)
 _SHARD_OR_DRAFT = re.compile(
     rf"({PROGRESS}/)?\w+/(part-\d+-(?P<tag>[0-9a-f]{{{TAG_LENGTH}}})[.\w]+|\.[0-9a-f]+{DRAFT})"
@@ -53,7 +52,7 @@ class Destination:
         stale = [file.key for file, tag in self._own_files() if tag != self.order.tag()]
         if stale:
             self.store.delete(MANIFEST)  # First, so that it never vouches for a missing shard.
-        self._remove(stale)
+        self.store.purge(stale, "")
         if tokenizer:
             self.store.put(TOKENIZER, tokenizer.definition)
         elif owner and owner.tokenizer:
@@ -96,7 +95,7 @@ class Destination:
                     f"{self.store.locate(file.key)} has gone or changed since it was written. "
                     "Export again, to a place that every worker shares."
                 )
-        self._remove([key for key in sizes if not key.startswith(PROGRESS)])
+        self.store.purge([key for key in sizes if not key.startswith(PROGRESS)], "")
         self.store.put(MANIFEST, manifest.model_dump_json(indent=2).encode())
         return Export(self.store, manifest)
 
@@ -133,10 +132,6 @@ class Destination:
 
     def _parse(self, data: bytes | None, key: str = _ORDER) -> Order | None:
         return None if data is None else parse_versioned(Order, data, self.store.locate(key))
-
-    def _remove(self, keys: list[str]) -> None:
-        for first in range(0, len(keys), _KEYS_AT_ONCE):
-            self.store.purge(keys[first : first + _KEYS_AT_ONCE], "")
 
     def _own_files(self) -> Iterator[tuple[Entry, str | None]]:
         """Shards and their receipts, each with its tag, and whatever killed writers have left."""

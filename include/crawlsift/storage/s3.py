@@ -24,6 +24,8 @@ SCHEME = "s3://"
 _MISSING = ("NoSuchKey", "404")
 _LOST_RACE = ("PreconditionFailed", "ConditionalRequestConflict", "NoSuchKey")
 _RACES = 100
+_MOST_DELETIONS = 1000
+"""In one request."""
 _API_DESCRIPTIONS = Loader()
 """Shared, since reading them is nine tenths of the cost of a client."""
 
@@ -90,11 +92,12 @@ class S3(Store):
             self._client.delete_object(**self._at(key))
 
     def purge(self, keys: Sequence[str], within: str) -> None:
-        objects = [{"Key": self._prefix + key} for key in keys]
-        with attempt(f"delete from {self.locate(within)}"):
-            answer = self._client.delete_objects(Bucket=self._bucket, Delete={"Objects": objects})
-        if errors := answer.get("Errors"):
-            raise TransientError(f"Cannot delete {errors[0]['Key']}: {errors[0]['Message']}")
+        for first in range(0, len(keys), _MOST_DELETIONS):
+            objects = [{"Key": self._prefix + key} for key in keys[first : first + _MOST_DELETIONS]]
+            with attempt(f"delete from {self.locate(within)}"):
+                done = self._client.delete_objects(Bucket=self._bucket, Delete={"Objects": objects})
+            if errors := done.get("Errors"):
+                raise TransientError(f"Cannot delete {errors[0]['Key']}: {errors[0]['Message']}")
 
     def walk(self, folder: str) -> Iterator[Entry]:
         with attempt(f"list {self.locate(folder)}"):

@@ -42,7 +42,7 @@ class Store(ABC):
 
     @abstractmethod
     def purge(self, keys: Sequence[str], within: str) -> None:
-        """Delete up to 1,000 files, and the folders that this empties inside another."""
+        """Delete files, and the folders that this empties inside another."""
 
     @abstractmethod
     def walk(self, folder: str) -> Iterator[Entry]:
