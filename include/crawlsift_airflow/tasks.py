@@ -118,9 +118,12 @@ def lay_out(graph: pipeline.Graph, done: Any) -> tuple[Any, dict[str, Any]]:
     return done, groups
 
 
-def lay_out_release(graph: pipeline.Graph, started: Any) -> dict[str, Any]:
-    """The stages of a job that publishes, its commit, and an end that a failed run reaches too."""
-    done, groups = lay_out(graph, started)
+def lay_out_release(graph: pipeline.Graph, started: Any, after: Any = None) -> dict[str, Any]:
+    """The stages of a job that publishes, its commit, and an end that a failed run reaches too.
+
+    `after` is the receipts of whatever comes between the start and these stages.
+    """
+    done, groups = lay_out(graph, started if after is None else after)
     committed: Any = commit.override(task_group=groups["publish"])(done)
     ended: Any = end(started)
     committed >> ended.as_teardown(setups=started)
