@@ -89,7 +89,9 @@ class Extract(Stage):
     def _rows(self, extractor: Extracting, space: Workspace) -> Iterator[Row]:
         address = web.public(self.source.address)
         defaults: Row = {"file_path": address, "dump": _dump_of(address)}
-        listed = self.takedowns and Takedowns.model_validate_json(self.takedowns.read(space.store))
+        listed = Takedowns()
+        if self.takedowns:
+            listed = Takedowns.model_validate_json(self.takedowns.read(space.store))
         # Parsing a page empties the CPU's caches, so what comes before and after is done in bursts.
         for records in _batched(self._records(address), Record.size):
             outcomes = [self._text_or_reason(record, extractor, listed) for record in records]
@@ -112,9 +114,7 @@ class Extract(Stage):
                 if not (isinstance(error, EmptyFileError) and _ROWS_FILE.search(address)):
                     raise CrawlsiftError(f"Cannot read {address}: {error}") from error
 
-    def _text_or_reason(
-        self, record: Record, extractor: Extracting, listed: Takedowns | None
-    ) -> Row:
+    def _text_or_reason(self, record: Record, extractor: Extracting, listed: Takedowns) -> Row:
         try:
             if listed and listed.covers(*map(record.columns.get, ("url", "domain"))):
                 raise BadPageError(TAKEDOWN)
