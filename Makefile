@@ -56,6 +56,7 @@ $(READY): pyproject.toml requirements.txt
 	test -d .venv || $(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --constraint requirements.txt uv
 	$(UV) pip install --quiet --python .venv --compile-bytecode -r requirements.txt -e .
+	$(BIN)/python -m compileall -q include
 	touch $@
 
 # Not in the lock, so that `make demo` need not download it.

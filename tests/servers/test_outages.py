@@ -74,25 +74,35 @@ def alive_in(group):
                 yield process
 
 
-def test_fifty_kills_change_nothing_and_leave_nothing_behind(inputs, tmp_path):
+@pytest.fixture
+def forked_runs(inputs, tmp_path):
+    """After one undisturbed run into `store`, a call that makes another: its id and exit status."""
+    for folder in ("scratch", "traps", "small"):
+        (tmp_path / folder).mkdir()
+    environment = os.environ | sabotaged(tmp_path) | {"TMPDIR": str(tmp_path / "scratch")}
+    python, _, _, *arguments = command(inputs, tmp_path / "store")
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([python, "-m", "forked_runs", *arguments], env=environment, **pipes) as p:
+        assert p.stdout.readline() == "Ready.\n"
+
+        def run_with(options):
+            print(options, file=p.stdin, flush=True)
+            return map(int, p.stdout.readline().split())
+
+        yield run_with
+
+
+def test_fifty_kills_change_nothing_and_leave_nothing_behind(forked_runs, tmp_path):
     chance, store, scratch = random.Random(6), tmp_path / "store", tmp_path / "scratch"
-    for folder in (scratch, tmp_path / "traps", tmp_path / "small"):
-        folder.mkdir()
-    environment = os.environ | sabotaged(tmp_path) | {"TMPDIR": str(scratch)}
     runs, kills = [], {}
 
     def ends_well(workers):
-        program = command(inputs, store, f"--workers={workers}")
-        with (tmp_path / "log").open("w") as log:
-            process = subprocess.Popen(
-                program, env=environment, stdout=log, stderr=log, start_new_session=True
-            )
-        runs.append(process.pid)
-        if process.wait() not in (0, -signal.SIGKILL):  # Chance may pick one task three times.
+        pid, status = forked_runs(f"--workers={workers}")
+        runs.append(pid)
+        if status not in (0, -signal.SIGKILL):  # Chance may pick one task three times.
             assert "workers died" in (tmp_path / "log").read_text()
-        return process.returncode == 0
+        return status == 0
 
-    assert ends_well(workers=1)
     undisturbed, keys = crawlsift.open_release(store).version.manifest, keys_in(store)
     while len(kills) < KILLS:
         shutil.rmtree(store)
