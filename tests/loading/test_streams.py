@@ -10,7 +10,6 @@ from torch.utils.data import DataLoader
 import crawlsift
 from corpus import run, write_rows
 from crawlsift import CrawlsiftError
-from crawlsift.errors import TransientError
 from crawlsift.loading import Augment, Blocks, PackedStream, Stream, data_loader
 from crawlsift.storage import tables
 from crawlsift.storage.folder import Folder
@@ -107,19 +106,6 @@ def test_an_epoch_reads_shards_about_once_and_a_resume_far_less(tmp_path, monkey
     resumed.load_state_dict(state)
     assert len(list(resumed)) == 4
     assert len({Path(key).stem for key in fetched}) <= 4
-
-
-def test_a_broken_connection_is_tried_again(exports, monkeypatch):
-    stream, get, failures = Stream(exports["tfrecord"]), Folder.get, [TransientError("reset")]
-
-    def unsteady(*arguments):
-        if failures:
-            raise failures.pop()
-        return get(*arguments)
-
-    monkeypatch.setattr(Folder, "get", unsteady)
-    assert len(list(stream)) == 101
-    assert not failures
 
 
 def test_ranks_get_other_documents_each_epoch_even_from_one_shard(tmp_path):

@@ -3,9 +3,6 @@
 import io
 from typing import Any
 
-from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_exponential
-
-from crawlsift.errors import TransientError
 from crawlsift.storage.files import DamagedFileError
 from crawlsift.storage.store import Store
 
@@ -27,13 +24,6 @@ class Ranges(io.RawIOBase):
         self._position = offset + (0, self._position, self.size)[whence]
         return self._position
 
-    # boto3 retries a request, but not a connection that breaks in the middle of the answer.
-    @retry(
-        retry=retry_if_exception_type(TransientError),
-        stop=stop_after_attempt(4),
-        wait=wait_exponential(0.1, exp_base=4),
-        reraise=True,
-    )
     def read(self, size: int | None = -1) -> bytes:
         stop = self.size if size is None or size < 0 else min(self._position + size, self.size)
         if not (within := range(self._position, stop)):
