@@ -4,7 +4,6 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from crawlsift.classifiers.local import train_classifier as train_classifier
     from crawlsift.errors import CrawlsiftError as CrawlsiftError
     from crawlsift.exports.export import Export as Export
     from crawlsift.exports.export import open_export as open_export
@@ -20,6 +19,7 @@ if TYPE_CHECKING:
     from crawlsift.runners.local import run as run
     from crawlsift.runners.local import take_down as take_down
     from crawlsift.runners.mixing import mix as mix
+    from crawlsift.runners.training import train_classifier as train_classifier
     from crawlsift.steps.step import Outcome as Outcome
     from crawlsift.steps.step import Rejection as Rejection
     from crawlsift.text import extract_text as extract_text
@@ -46,7 +46,7 @@ _MODULES = {
     "run": "runners.local",
     "save_report": "report.page",
     "take_down": "runners.local",
-    "train_classifier": "classifiers.local",
+    "train_classifier": "runners.training",
 }
 __all__ = list(_MODULES)
 

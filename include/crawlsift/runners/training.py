@@ -1,4 +1,4 @@
-"""Training on this machine's cores."""
+"""Training a classifier, for the command and for Python."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
