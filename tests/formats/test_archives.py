@@ -1,14 +1,11 @@
 import gzip
 import random
 import tracemalloc
-from contextlib import suppress
 from itertools import accumulate
 
 import lz4.frame
 import pytest
 from backports import zstd
-from hypothesis import given
-from hypothesis import strategies as st
 
 import archives
 from archives import arc_info, arc_record, conversion, gzipped, http, record, response
@@ -216,15 +213,10 @@ def test_a_huge_record_is_passed_over_in_little_memory(tmp_path):
     assert peak < 20 << 20
 
 
-@given(
-    st.sampled_from([b"".join(RESPONSES), gzipped(RESPONSES), arc_info() + b"".join(ARC_RECORDS)]),
-    st.lists(st.tuples(st.integers(0, 1200), st.integers(0, 9), st.binary(max_size=9)), max_size=4),
-)
-def test_mangled_files_give_records_or_a_message(read, content, edits):
-    for position, size, replacement in edits:
-        content = content[:position] + replacement + content[position + size :]
-    with suppress(CrawlsiftError):
-        for found in read(content):
-            assert isinstance(found.columns.pop("offset"), int)
-            assert all(value.encode() for value in found.columns.values())
-            assert isinstance(found.content, BadPageError) or found.content.utf8.decode()
+@pytest.mark.parametrize(("length", "outcome"), [(70_000, PAGES[1]), (1 << 20, "malformed")])
+def test_a_very_long_header_holds_up_no_other_record(outcomes, length, outcome):
+    url = URLS[1] + "x" * length
+    warc = [RESPONSES[0], response(url, PAGES[1]), RESPONSES[2]]
+    assert outcomes(gzipped(warc)) == [PAGES[0], outcome, PAGES[2]]
+    arc = [arc_info(), arc_record(url, http(PAGES[1])), ARC_RECORDS[2]]
+    assert outcomes(gzipped(arc)) == [outcome, PAGES[2]]

@@ -162,3 +162,11 @@ def test_a_wrong_file_is_refused_with_the_cause(read, content, cause):
 def test_a_missing_file_is_refused(tmp_path):
     with pytest.raises(CrawlsiftError, match="No such file"):
         list(read_records(tmp_path / "missing", 10))
+
+
+def test_a_date_that_python_cannot_hold_is_left_out(read):
+    dates = pa.array([0, 1 << 30], pa.date32())
+    assert read(parquet(text=["a", "b"], date=dates)) == [
+        Record({"date": "1970-01-01", "offset": 0}, "a"),
+        Record({"offset": 1}, "b"),
+    ]

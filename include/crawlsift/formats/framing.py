@@ -42,7 +42,9 @@ def entries(stream: Stream, layout: Layout, keep: int) -> Iterator[Entry]:
     while True:
         gap = stream.match(GAP)
         stream.take(gap.end() if gap else 0, 0)
-        header = stream.match(layout.header)
+        # In the whole buffer, as `take_until` looks, or it would stop at a long header for ever.
+        stream.fill(MATCH_BYTES)
+        header = layout.header.match(stream.buffer)
         member = stream.member()
         by_record &= member is not None or not header
         offset = member if by_record and member is not None else stream.position

@@ -27,6 +27,8 @@ SURROGATE = re.compile("[\ud800-\udfff]")
 TRIAL_ROWS = 1000
 """A file is refused when none of its first rows has a text column."""
 BATCH_ROWS = 64
+# A string that is not UTF-8, a date past the year 9999, or an unknown time zone.
+_UNREADABLE = (ValueError, OverflowError, KeyError)
 _STRICT_JSON = msgspec.json.Decoder(dict[str, Any])
 
 
@@ -43,8 +45,8 @@ def read_json_lines(stream: Stream, max_page_bytes: int) -> Iterator[Record]:
         else:
             if not is_usable:
                 names |= dict.fromkeys(row)
-                is_usable = "text" in _known(*row)
-            yield _record(row, offset, max_page_bytes)
+                is_usable = "text" in known_columns(*row)
+            yield row_record(row, offset, max_page_bytes)
         if offset == TRIAL_ROWS and not is_usable:
             break
     if offset >= 0 and not is_usable:
@@ -58,12 +60,12 @@ def _json_rows(stream: Stream, limit: int) -> Iterator[dict[str, Any] | BadPageE
         # All the lines that have ended in the buffer, which is smaller than the limit, at once.
         ended = stream.buffer.rfind(b"\n") + 1
         lines = map(_trimmed, BytesIO(stream.take(ended, ended)))
-        yield from (_parse(line, is_last=False) for line in lines if line)
+        yield from (parse_row(line, is_last=False) for line in lines if line)
         start = stream.position
         line = _trimmed(stream.take_until(LINE_END, limit))
         size = stream.position - start
         is_last = not stream.buffer
-        row = BadPageError("too_large", size, limit) if size > limit else _parse(line, is_last)
+        row = BadPageError("too_large", size, limit) if size > limit else parse_row(line, is_last)
         fault = stream.resume() if is_last else None
         if line and (isinstance(row, dict) or not fault):
             yield row
@@ -76,7 +78,7 @@ def _trimmed(line: bytes) -> bytes:
     return line.strip().removeprefix(b"\xef\xbb\xbf")
 
 
-def _parse(line: bytes, is_last: bool) -> dict[str, Any] | BadPageError:
+def parse_row(line: bytes, is_last: bool) -> dict[str, Any] | BadPageError:
     try:
         row: dict[str, Any] = _STRICT_JSON.decode(line)
     except (ValueError, RecursionError):
@@ -105,30 +107,34 @@ def _parse_loosely(line: bytes, is_last: bool) -> dict[str, Any] | BadPageError:
 def read_parquet(path: Path, max_page_bytes: int) -> Iterator[Record]:
     try:
         with pq.ParquetFile(path, buffer_size=1 << 20, pre_buffer=False) as file:
-            names = _known(*file.schema_arrow.names)
+            names = known_columns(*file.schema_arrow.names)
             if "text" not in names:
                 raise _no_text(file.schema_arrow.names)
             offsets = count()
             for batch in file.iter_batches(BATCH_ROWS, columns=names.values(), use_threads=False):
                 for values in zip(*map(_values, batch.columns), strict=True):
                     row = dict(zip(batch.column_names, values, strict=True))
-                    yield _record(row, next(offsets), max_page_bytes)
-    except (pa.ArrowException, OSError, UnicodeError, OverflowError) as error:
+                    yield row_record(row, next(offsets), max_page_bytes)
+    except (pa.ArrowException, OSError, UnicodeError) as error:
         raise CrawlsiftError(f"it is a damaged or cut-off Parquet file ({error})") from error
 
 
 def _values(column: pa.Array) -> list[Any]:
-    """Parquet's writers do not all check their strings, so a bad one must not stop the rest."""
-    values: list[Any]
+    """Parquet's writers do not all check their values, so a bad one must not stop the rest."""
+    with suppress(*_UNREADABLE):
+        return list(column.to_pylist())
+    return list(map(_value, column))
+
+
+def _value(scalar: pa.Scalar) -> object:
     try:
-        values = column.to_pylist()
-    except UnicodeDecodeError:
-        values = column.cast(pa.large_binary()).to_pylist()
-    return values
+        return scalar.as_py()
+    except _UNREADABLE as error:
+        return error.object if isinstance(error, UnicodeDecodeError) else None
 
 
 @lru_cache
-def _known(*names: str) -> Mapping[str, str]:
+def known_columns(*names: str) -> Mapping[str, str]:
     """Each document column's name in the file. The exact spelling wins over others."""
     known: dict[str, str] = {}
     for name in names:
@@ -143,8 +149,8 @@ def _no_text(names: Iterable[str]) -> CrawlsiftError:
     return CrawlsiftError(f"it has no 'text' column, only {found}: rename the one with the text")
 
 
-def _record(row: dict[str, Any], offset: int, limit: int) -> Record:
-    names = _known(*row)
+def row_record(row: dict[str, Any], offset: int, limit: int) -> Record:
+    names = known_columns(*row)
     columns: dict[str, Any] = {}
     for column, name in names.items():
         if column != "text" and row[name] not in (None, ""):
