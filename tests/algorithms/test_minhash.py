@@ -83,3 +83,10 @@ def test_a_huge_bucket_gives_a_bounded_number_of_pairs_for_each_member():
     later, *_ = one_bucket(sketch, 0.8)
     assert np.bincount(later)[1:].min() >= 1
     assert np.bincount(later).max() <= 2
+
+
+def test_kernels_read_wide_offsets_and_take_a_null_for_an_empty_text():
+    wide = pa.array(["ab", "hidden", "c"], pa.large_string())
+    valid = pa.array([True, False, True]).buffers()[1]
+    column = pa.Array.from_buffers(wide.type, 3, [valid, *wide.buffers()[1:]])
+    assert Texts.of(column).to_arrow().to_pylist() == ["ab", "", "c"]

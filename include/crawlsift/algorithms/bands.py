@@ -8,11 +8,10 @@ without fetching anything else.
 import numpy as np
 from numpy.typing import NDArray
 
+from crawlsift.algorithms.arrays import Hashes, Numbers
 from crawlsift.algorithms.compiled import inline, kernel
 from crawlsift.algorithms.minhash import Words32
-from crawlsift.algorithms.shingles import HALF, STIR, Words64
-
-Numbers = NDArray[np.int64]
+from crawlsift.algorithms.shingles import HALF, STIR
 
 NIBBLES_PER_WORD = 16
 _CHANCE_AGREEMENT = 1 / 16
@@ -37,7 +36,7 @@ def bands_for(threshold: float, permutations: int) -> int:
 
 
 @kernel
-def band_keys(signatures: Words32, bands: int) -> Words64:
+def band_keys(signatures: Words32, bands: int) -> Hashes:
     """For each signature, one key per band. Equal keys are a bucket."""
     rows = signatures.shape[1] // bands
     keys = np.empty((len(signatures), bands), np.uint64)
@@ -50,7 +49,7 @@ def band_keys(signatures: Words32, bands: int) -> Words64:
     return keys
 
 
-def sketches(signatures: Words32) -> Words64:
+def sketches(signatures: Words32) -> Hashes:
     # A minimum's high bits are mostly zero and its low bits are poorly mixed, so stir it first.
     nibbles = (signatures * np.uint32(STIR >> HALF) >> 28).astype(np.uint8)
     return (nibbles[:, 0::2] << 4 | nibbles[:, 1::2]).view(np.uint64)
@@ -58,10 +57,10 @@ def sketches(signatures: Words32) -> Words64:
 
 @kernel
 def similar_pairs(
-    keys: Words64,
-    ranks: Words64,
+    keys: Hashes,
+    ranks: Hashes,
     is_new: NDArray[np.bool_],
-    sketches: Words64,
+    sketches: Hashes,
     order: Numbers,
     threshold: float,
 ) -> tuple[Numbers, Numbers, NDArray[np.float64]]:
@@ -98,7 +97,7 @@ def similar_pairs(
 
 
 @inline
-def _similarity(one: Words64, other: Words64) -> float:
+def _similarity(one: Hashes, other: Hashes) -> float:
     """The Jaccard similarity that two sketches estimate."""
     low_bits, bytes_ones = np.uint64(0x1111111111111111), np.uint64(0x0101010101010101)
     differing = np.uint64(0)

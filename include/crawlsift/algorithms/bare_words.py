@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from crawlsift.algorithms.arrays import Numbers
 from crawlsift.algorithms.characters import DIGIT, LETTER, UNSPACED, decode, kind_of, lower
 from crawlsift.algorithms.compiled import Bytes, Texts, inline, kernel
 
@@ -30,7 +31,7 @@ _SPACE, _ZERO = b" 0"
 
 def passages(texts: pa.StringArray, most: int) -> Iterator[list[str]]:
     """Up to `most` passages of each text, spread over it. Only a short text gives a short one."""
-    data, bounds = Texts.of(pc.replace_substring_regex(texts.fill_null(""), _MARKS, " "))
+    data, bounds = Texts.of(pc.replace_substring_regex(texts, _MARKS, " "))
     for row in range(len(texts)):
         words, starts = _words(data[bounds[row] : bounds[row + 1]], _folds())
         total = len(starts) - 1
@@ -55,7 +56,7 @@ def _folds() -> NDArray[np.uint32]:
 
 
 @kernel
-def _words(text: Bytes, folds: NDArray[np.uint32]) -> tuple[Bytes, NDArray[np.int64]]:
+def _words(text: Bytes, folds: NDArray[np.uint32]) -> tuple[Bytes, Numbers]:
     """Each word in lower case and each number as 0, with a space after it; and their bounds."""
     words = np.empty(2 * len(text) + 1, np.uint8)
     starts = np.zeros(len(text) + 1, np.int64)

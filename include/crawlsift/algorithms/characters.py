@@ -1,11 +1,10 @@
 """Unicode for kernels: reading UTF-8, and what kind of character a code point is."""
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from crawlsift.algorithms.compiled import Bytes, inline
+from crawlsift.algorithms.compiled import Bytes, Texts, inline
 
 LETTER = 1
 """Letters, and the combining marks that many scripts spell with."""
@@ -14,6 +13,9 @@ SPACE = 4
 PUNCTUATION = 8
 UNSPACED = 16
 """A letter of a script written without spaces between words, such as Han, kana or Thai."""
+
+FIRST_CJK = 0x3000
+"""From here on, punctuation is wide and scripts without spaces have short words."""
 
 _UNSPACED_SCRIPTS = ("Han", "Hiragana", "Katakana", "Thai", "Lao", "Khmer", "Myanmar")
 # Past the first two planes, Han is all that is spelt with.
@@ -27,7 +29,7 @@ def _tabulate() -> tuple[Bytes, NDArray[np.uint32]]:
     points[0xD800:0xE000] = 0xFFFD
     utf8 = np.frombuffer(points.tobytes().decode("utf-32-le").encode(), np.uint8)
     bounds = np.append(np.flatnonzero(utf8 & 0xC0 != 0x80), len(utf8)).astype(np.int32)
-    characters = pa.StringArray.from_buffers(len(points), pa.py_buffer(bounds), pa.py_buffer(utf8))
+    characters = Texts(utf8, bounds).to_arrow()
 
     def matches(members: str) -> NDArray[np.bool_]:
         return np.array(pc.match_substring_regex(characters, f"[{members}]"))

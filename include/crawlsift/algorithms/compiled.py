@@ -50,6 +50,8 @@ class Texts(NamedTuple):
 
     @classmethod
     def of(cls, column: pa.StringArray) -> Self:
+        """A null is an empty text, whatever bytes lie under it."""
+        column = column.cast(pa.string()).fill_null("")
         _, bounds, data = column.buffers()
         # Always read-only, since Numba would compile a kernel again for a writable array.
         return cls(

@@ -4,10 +4,11 @@ from collections.abc import Iterable
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
+
+from crawlsift.algorithms.arrays import Numbers
 
 
-def union(starts: NDArray[np.int64], stops: NDArray[np.int64]) -> NDArray[np.int64]:
+def union(starts: Numbers, stops: Numbers) -> Numbers:
     """The ranges, joined where they overlap or touch: a sorted row of start and stop for each."""
     starts, stops = np.sort(starts), np.sort(stops)
     gaps = np.flatnonzero(starts[1:] > stops[:-1])

@@ -7,6 +7,7 @@ that has survived. Unlike connected components, this never joins the ends of a c
 import numpy as np
 from numpy.typing import NDArray
 
+from crawlsift.algorithms.arrays import Numbers
 from crawlsift.algorithms.compiled import Bytes, inline, kernel
 
 NO_PAIR = -1
@@ -19,11 +20,11 @@ def nobody_removed(documents: int) -> Bytes:
 
 @kernel
 def elect(
-    documents: NDArray[np.int64],
-    originals: NDArray[np.int64],
+    documents: Numbers,
+    originals: Numbers,
     exact: NDArray[np.bool_],
     removed: Bytes,
-) -> NDArray[np.int64]:
+) -> Numbers:
     """For each pair that removes its document, the pair whose original survives in its place.
 
     Pairs come in their documents' order of precedence, a text's near pairs before the exact pairs

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-Hashes = NDArray[np.uint64]
+from crawlsift.algorithms.arrays import Hashes as Hashes
 
 
 class Lookup(NamedTuple):

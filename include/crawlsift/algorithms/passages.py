@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from crawlsift.algorithms.characters import SPACE, decode, kind_of
+from crawlsift.algorithms.arrays import Hashes, Numbers
+from crawlsift.algorithms.characters import FIRST_CJK, SPACE, decode, kind_of
 from crawlsift.algorithms.compiled import Bytes, Texts, inline, kernel
 from crawlsift.algorithms.measures import marks as mark
 from crawlsift.algorithms.measures.cleaning import has_code_or_cells
@@ -17,7 +18,6 @@ from crawlsift.algorithms.shingles import (
     CHARACTERS,
     WORDS,
     Tokens,
-    Words64,
     extend,
     runs_of,
     tokenize,
@@ -30,7 +30,6 @@ OFF = 1 << 40
 _SENTENCE_TOKENS = 3
 _CODE_OPENERS = tuple(map(ord, " \t#*/%>"))
 _CLOSERS = tuple(map(ord, "\"')]”’»）」』】》"))
-_FIRST_CJK = 0x3000
 
 
 class Lengths(NamedTuple):
@@ -42,9 +41,7 @@ class Lengths(NamedTuple):
 
 
 @kernel
-def find_passages(
-    texts: Texts, lengths: Lengths, marks: mark.Marks
-) -> tuple[Words64, NDArray[np.int64]]:
+def find_passages(texts: Texts, lengths: Lengths, marks: mark.Marks) -> tuple[Hashes, Numbers]:
     """The passages of all the texts, and how many each text has."""
     found = np.empty((len(texts.data) // 32 + 16, 3), np.uint64)
     counts = np.zeros(len(texts.bounds) - 1, np.int64)
@@ -68,12 +65,12 @@ def find_passages(
 def _scan(
     text: Bytes,
     tokens: Tokens,
-    runs: Words64,
+    runs: Hashes,
     lengths: Lengths,
     marks: mark.Marks,
-    tally: NDArray[np.int64],
-    openings: NDArray[np.int64],
-    found: Words64,
+    tally: Numbers,
+    openings: Numbers,
+    found: Hashes,
 ) -> int:
     """`openings` is room for each sentence's first token and first byte."""
     hashes, stops = tokens
@@ -123,7 +120,7 @@ def _after_token(text: Bytes, at: int, end: int) -> tuple[int, bool]:
         if kind & CHARACTERS or (is_wide and not (is_stop(point) or point in _CLOSERS)):
             return at, is_wide
         is_final |= is_stop(point)
-        is_wide |= is_stop(point) and point >= _FIRST_CJK
+        is_wide |= is_stop(point) and point >= FIRST_CJK
         at = after
     return at, is_final
 
@@ -139,7 +136,7 @@ def _before_token(text: Bytes, stops: NDArray[np.uint32], token: int) -> int:
 
 
 @inline
-def _hash(hashes: Words64, first: int, stop: int) -> np.uint64:
+def _hash(hashes: Hashes, first: int, stop: int) -> np.uint64:
     run = np.uint64(0)
     for token in range(first, stop):
         run = extend(run, hashes[np.uint64(token)])
@@ -147,6 +144,6 @@ def _hash(hashes: Words64, first: int, stop: int) -> np.uint64:
 
 
 @inline
-def _add(found: Words64, size: int, key: np.uint64, start: int, stop: int) -> int:
+def _add(found: Hashes, size: int, key: np.uint64, start: int, stop: int) -> int:
     found[size, 0], found[size, 1], found[size, 2] = key, start, stop
     return size + 1

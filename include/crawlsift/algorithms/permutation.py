@@ -1,8 +1,8 @@
 """A shuffle that takes no memory: any place in it is worked out alone."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from crawlsift.algorithms.arrays import Numbers
 from crawlsift.algorithms.compiled import kernel
 from crawlsift.algorithms.draws import bits
 
@@ -10,7 +10,7 @@ _ROUNDS = 8
 
 
 @kernel
-def permuted(start: int, stop: int, size: int, seed: np.uint64) -> NDArray[np.int64]:
+def permuted(start: int, stop: int, size: int, seed: np.uint64) -> Numbers:
     """The numbers from place `start` to `stop` in a seeded permutation of `range(size)`.
 
     A Feistel network permutes the next power of four, and is applied again to any number that it

@@ -6,11 +6,10 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from crawlsift.algorithms.arrays import Hashes, Numbers
 from crawlsift.algorithms.compiled import Bytes, Texts, inline, kernel
-from crawlsift.algorithms.lookup import Hashes, Lookup
+from crawlsift.algorithms.lookup import Lookup
 from crawlsift.algorithms.shingles import WORDS, extend, tokenize
-
-Numbers = NDArray[np.int64]
 
 _BEGINS, _ENDS = 1, 2
 _SLOT_SHIFT = np.uint64(36)

@@ -7,8 +7,9 @@ stratum's category, and `targets` has the tokens wanted of each category.
 import numpy as np
 from numpy.typing import NDArray
 
+from crawlsift.algorithms.arrays import Numbers as Numbers
+
 Amounts = NDArray[np.float64]
-Numbers = NDArray[np.int64]
 
 _MOST_SWEEPS = 2_000
 _SETTLED = 1e-10

@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from crawlsift.algorithms.arrays import Hashes
 from crawlsift.algorithms.characters import DIGIT, LETTER, UNSPACED, decode, kind_of, lower
 from crawlsift.algorithms.compiled import Bytes, inline, kernel
 
-Words64 = NDArray[np.uint64]
+Words64 = Hashes
 
 # The odd number nearest 2^64 over the golden ratio: multiplying by it stirs every bit upwards.
 STIR = np.uint64(0x9E3779B97F4A7C15)
@@ -26,7 +27,7 @@ CHARACTERS = LETTER | DIGIT
 
 
 class Tokens(NamedTuple):
-    hashes: Words64
+    hashes: Hashes
     stops: NDArray[np.uint32]
     """The byte after each token."""
 
@@ -40,7 +41,7 @@ def tokenize(text: Bytes, alone: int) -> Tokens:
 
 
 @inline
-def _fill(text: Bytes, alone: int, hashes: Words64, stops: NDArray[np.uint32]) -> int:
+def _fill(text: Bytes, alone: int, hashes: Hashes, stops: NDArray[np.uint32]) -> int:
     count = at = 0
     word = _NONE
     while at < len(text):
@@ -71,7 +72,7 @@ def extend(run: np.uint64, token: np.uint64) -> np.uint64:
 
 
 @kernel
-def runs_of(tokens: Words64, width: int) -> Words64:
+def runs_of(tokens: Hashes, width: int) -> Hashes:
     """A hash for every run of `width` tokens."""
     runs = np.zeros(max(len(tokens) - width + 1, 0), np.uint64)
     for place in range(width):

@@ -5,10 +5,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from crawlsift.algorithms.arrays import Hashes
 from crawlsift.algorithms.characters import UNSPACED, decode, kind_of
 from crawlsift.algorithms.compiled import Bytes, Texts, inline, kernel
 from crawlsift.algorithms.draws import happens
-from crawlsift.algorithms.shingles import CHARACTERS, Words64
+from crawlsift.algorithms.shingles import CHARACTERS
 
 Words = NDArray[np.int32]
 """A row for each word, with these columns."""
@@ -21,14 +22,14 @@ _MARKS = np.array(pc.match_substring_regex(pa.array(map(chr, range(0x3100))), r"
 
 
 def edit_words(
-    texts: pa.StringArray, seeds: Words64, deletion: float, swap: float
+    texts: pa.StringArray, seeds: Hashes, deletion: float, swap: float
 ) -> pa.StringArray:
     return Texts(*_edit_all(*Texts.of(texts), seeds, float(deletion), float(swap))).to_arrow()
 
 
 @kernel
 def _edit_all(
-    data: Bytes, bounds: NDArray[np.int32], seeds: Words64, deletion: float, swap: float
+    data: Bytes, bounds: NDArray[np.int32], seeds: Hashes, deletion: float, swap: float
 ) -> tuple[Bytes, NDArray[np.int32]]:
     edited, ends = np.empty(bounds[-1] - bounds[0], np.uint8), np.zeros(len(bounds), np.int32)
     for row in range(len(bounds) - 1):

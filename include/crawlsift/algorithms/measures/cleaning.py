@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from crawlsift.algorithms.arrays import Numbers
 from crawlsift.algorithms.compiled import Bytes, inline
 from crawlsift.algorithms.measures.lines import Line, ends_in_ellipsis, is_stop, last_character
 from crawlsift.algorithms.measures.marks import CELL, CODE
@@ -24,7 +24,7 @@ class Cleaning(NamedTuple):
 
 
 @inline
-def is_technical(data: Bytes, line: Line, marks: NDArray[np.int64]) -> bool:
+def is_technical(data: Bytes, line: Line, marks: Numbers) -> bool:
     """Whether a line looks like code, a formula, a table row or mere padding."""
     if not line.tokens:
         return line.characters > 0
@@ -37,7 +37,7 @@ def is_technical(data: Bytes, line: Line, marks: NDArray[np.int64]) -> bool:
 
 
 @inline
-def has_code_or_cells(marks: NDArray[np.int64], length: int) -> bool:
+def has_code_or_cells(marks: Numbers, length: int) -> bool:
     return bool(marks[CODE] * _CHARACTERS_PER_CODE_MARK >= length or marks[CELL] > 0)
 
 

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from crawlsift.algorithms.arrays import Numbers
 from crawlsift.algorithms.characters import LETTER, UNSPACED, decode
 from crawlsift.algorithms.compiled import Bytes, inline
 from crawlsift.algorithms.measures.scripts import script_of
@@ -16,8 +16,8 @@ _IS_STOP = np.isin(np.arange(0x10000), [*map(ord, ".!?‼⁇⁈⁉。！？．�
 class Pieces(NamedTuple):
     """Room for the tokens, lines or paragraphs of one text."""
 
-    digests: NDArray[np.int64]
-    lengths: NDArray[np.int64]
+    digests: Numbers
+    lengths: Numbers
 
 
 class Line(NamedTuple):
@@ -63,9 +63,7 @@ def ends_in_ellipsis(data: Bytes, start: int, stop: int) -> bool:
 
 
 @inline
-def read_line(
-    data: Bytes, at: int, end: int, into: Pieces, offset: int, scripts: NDArray[np.int64]
-) -> Line:
+def read_line(data: Bytes, at: int, end: int, into: Pieces, offset: int, scripts: Numbers) -> Line:
     """Write the line's tokens `into` place from `offset` on, and count its words by script."""
     line_at = start = stop = at
     digest = characters = tokens = lettered = words = word_characters = 0

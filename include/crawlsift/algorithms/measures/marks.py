@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from crawlsift.algorithms.arrays import Numbers
 from crawlsift.algorithms.compiled import Bytes, inline
 
 KINDS = 9
@@ -95,7 +96,7 @@ def marks_with(phrases: tuple[str, ...]) -> Marks:
 
 
 @inline
-def count_marks(marks: Marks, data: Bytes, at: int, end: int, counts: NDArray[np.int64]) -> int:
+def count_marks(marks: Marks, data: Bytes, at: int, end: int, counts: Numbers) -> int:
     """Count each kind of string in the line that starts at `at`, and return where it ends."""
     for kind in range(KINDS):
         counts[kind] = 0

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from crawlsift.algorithms.arrays import Numbers
 from crawlsift.algorithms.characters import decode
 from crawlsift.algorithms.compiled import Bytes, Texts, inline, kernel
 from crawlsift.algorithms.measures import marks as mark
@@ -62,12 +63,12 @@ COUNTS = np.dtype(
 class _Room(NamedTuple):
     """Working memory that the texts of a batch use in turn."""
 
-    marks: NDArray[np.int64]
+    marks: Numbers
     tokens: Pieces
     lines: Pieces
     kept_lines: Pieces
     paragraphs: Pieces
-    grams: NDArray[np.int64]
+    grams: Numbers
     starts: NDArray[np.int32]
     groups: Groups
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from crawlsift.algorithms.arrays import Numbers
 from crawlsift.algorithms.compiled import inline
 from crawlsift.algorithms.measures.lines import Pieces
 from crawlsift.algorithms.measures.tokens import fold
@@ -27,7 +28,7 @@ class Groups(NamedTuple):
 
 
 @inline
-def _group(digests: NDArray[np.int64], count: int, groups: Groups) -> None:
+def _group(digests: Numbers, count: int, groups: Groups) -> None:
     slots, firsts, sizes, salt = groups
     bits = 1
     while 1 << bits < 2 * count:
@@ -88,10 +89,10 @@ def _length(tokens: Pieces, start: int, size: int) -> int:
 def count_grams(
     tokens: Pieces,
     count: int,
-    grams: NDArray[np.int64],
+    grams: Numbers,
     starts: NDArray[np.int32],
     groups: Groups,
-    characters: NDArray[np.int64],
+    characters: Numbers,
 ) -> None:
     """Fill `characters[n]`: up to 4, those of the commonest n-gram; then, of repeated n-grams.
 

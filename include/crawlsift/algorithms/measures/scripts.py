@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from crawlsift.algorithms.compiled import inline
+from crawlsift.algorithms.compiled import Bytes, inline
 
 # ISO 15924 codes. Japanese mixes kana with Han, so the two count as one.
 _BLOCKS = {
@@ -33,7 +33,7 @@ _BLOCKS = {
 SCRIPTS = tuple(_BLOCKS)
 
 
-def _tabulate() -> np.typing.NDArray[np.uint8]:
+def _tabulate() -> Bytes:
     table = np.zeros(0x10000, np.uint8)
     for script, blocks in enumerate(_BLOCKS.values()):
         for start, stop in blocks:

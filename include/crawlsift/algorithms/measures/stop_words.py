@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from crawlsift.algorithms.arrays import Numbers
 from crawlsift.algorithms.characters import LETTER, decode, kind_of
 from crawlsift.algorithms.compiled import Bytes, Texts, inline, kernel
 from crawlsift.algorithms.measures.cleaning import has_at
@@ -16,7 +17,7 @@ _FIRST_HANGUL, _LAST_HANGUL = 0xAC00, 0xD7A3
 
 def count_stop_words(
     texts: pa.StringArray, lists: Sequence[Sequence[str]], chosen: NDArray[np.intp], enough: int
-) -> NDArray[np.int64]:
+) -> Numbers:
     """How many words of `lists[chosen[i]]` text `i` has, counting no further than `enough`."""
     words = pa.array([word for words in lists for word in words], pa.string())
     bounds = np.cumsum([0, *map(len, lists)])
@@ -42,9 +43,7 @@ def _has_word(data: Bytes, start: int, stop: int, word: Bytes) -> bool:
 
 
 @kernel
-def _count(
-    texts: Texts, words: Texts, firsts: NDArray[np.int64], lasts: NDArray[np.int64], enough: int
-) -> NDArray[np.int64]:
+def _count(texts: Texts, words: Texts, firsts: Numbers, lasts: Numbers, enough: int) -> Numbers:
     counts = np.zeros(len(firsts), np.int64)
     for row in range(len(counts)):
         for index in range(firsts[row], lasts[row]):

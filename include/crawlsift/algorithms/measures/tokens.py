@@ -1,6 +1,15 @@
 """Cutting text into words and punctuation, close to spaCy, which the published limits assume."""
 
-from crawlsift.algorithms.characters import DIGIT, LETTER, SPACE, UNSPACED, decode, kind_of, lower
+from crawlsift.algorithms.characters import (
+    DIGIT,
+    FIRST_CJK,
+    LETTER,
+    SPACE,
+    UNSPACED,
+    decode,
+    kind_of,
+    lower,
+)
 from crawlsift.algorithms.compiled import Bytes, inline
 
 WORD = LETTER | DIGIT
@@ -13,7 +22,6 @@ _DOT, _COLON, _SLASH, _BRACKET, _DOLLAR = map(ord, ".:/[$")
 _JOINERS = (0xAD, 0x2011, 0xB7, 0x200C, 0x200D)
 # The zero-width space, and what Tibetan and Ethiopic put between words.
 _OTHER_SPACES = (0x200B, 0x0F0B, 0x1361)
-_FIRST_CJK = 0x3000
 # A formula stands in its sentence as one ordinary word.
 _FORMULA_LENGTH = 4
 
@@ -37,7 +45,7 @@ def _share_a_word(last: int, point: int) -> bool:
     Repeated text is then cut alike, into pieces as long as real words are on average: 1.7
     characters in Chinese and Japanese, 4 in Thai and the scripts like it.
     """
-    return fold(fold(0, last), point) & 0xFF < (115 if point >= _FIRST_CJK else 205)
+    return fold(fold(0, last), point) & 0xFF < (115 if point >= FIRST_CJK else 205)
 
 
 @inline

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from crawlsift.algorithms.arrays import Hashes, Numbers
 from crawlsift.algorithms.characters import decode
 from crawlsift.algorithms.compiled import Bytes, Texts, kernel
 
@@ -65,7 +66,7 @@ class ClueFinder:
 
     def windows(self, texts: pa.StringArray) -> list[tuple[int, int, int, int]]:
         """Row, clue number, and start and end in characters. One clue's windows never overlap."""
-        data, bounds = Texts.of(texts.fill_null(""))
+        data, bounds = Texts.of(texts)
         return _find_windows(data, bounds, *self._tables)
 
 
@@ -73,10 +74,10 @@ class ClueFinder:
 def _find_windows(
     data: Bytes,
     bounds: NDArray[np.int32],
-    moves: NDArray[np.uint64],
+    moves: Hashes,
     first_steps: np.uint64,
-    last_steps: NDArray[np.uint64],
-    reach: NDArray[np.int64],
+    last_steps: Hashes,
+    reach: Numbers,
 ) -> list[tuple[int, int, int, int]]:
     windows = [(0, 0, 0, 0)][:0]
     any_last_step = last_steps.sum()

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
+from crawlsift.algorithms.arrays import Numbers
 from crawlsift.algorithms.pii.clues import PLAIN, Clue, ClueFinder
 from crawlsift.algorithms.pii.contacts import EMAILS, PHONES
 from crawlsift.algorithms.pii.numbers import NUMBERS
@@ -21,7 +21,7 @@ TEXT_RULES = (*KEYS, *PASSWORDS, *EMAILS, *NUMBERS, *PHONES)
 # at a time would take quadratic time, so one that reaches the last round is masked whole.
 _ROUNDS = 8
 
-Tallies = dict[Kind, NDArray[np.int64]]
+Tallies = dict[Kind, Numbers]
 
 
 class Masker:
