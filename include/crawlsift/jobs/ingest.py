@@ -1,20 +1,20 @@
 """Ingest: from crawl files to a release."""
 
 from collections.abc import Sequence
-from importlib.metadata import version
 
 from crawlsift import pipeline
 from crawlsift.errors import CrawlsiftError
 from crawlsift.jobs import release
 from crawlsift.recipe import Recipe
-from crawlsift.releases.pointer import RELEASES, folder_of, read_versions
+from crawlsift.releases.pointer import RELEASES, read_versions, refuse_stream
 from crawlsift.releases.profile import recipe_digest
-from crawlsift.releases.release import DEFAULT_NAME, Release
+from crawlsift.releases.release import DEFAULT_NAME, current_release
 from crawlsift.releases.takedowns import Takedowns
+from crawlsift.settings import library_version
 from crawlsift.stages.claims import WORK, renew
 from crawlsift.stages.dedup.cluster import Cluster
 from crawlsift.stages.dedup.drafting import public_recipe
-from crawlsift.stages.dedup.earlier import earlier_names, earlier_releases, required_releases
+from crawlsift.stages.dedup.earlier import earlier_indexes, earlier_names, unpublished
 from crawlsift.stages.dedup.elect import Elect
 from crawlsift.stages.dedup.index import Index
 from crawlsift.stages.dedup.match import Match
@@ -54,23 +54,24 @@ def start(
     inputs = [text.strip() for text in inputs if text.strip()]
     crawls = {crawl_id(text) for text in inputs}
     name = name or (len(crawls) == 1 and crawls.pop()) or DEFAULT_NAME
-    folder_of(name)
-    request = Request(
-        recipe=recipe,
-        models={"crawlsift": version("crawlsift"), **recipe.models()},
-        against=earlier_names(name, recipe),
-    )
+    refuse_stream(name, read_versions(store, name))
+    request = request_for(name, recipe)
     if not (can_wait and recipe.dedup and recipe.dedup.since):
-        required_releases(store, request)
+        earlier_indexes(store, request)
     own_folders = (store.locate(WORK), store.locate(RELEASES))
     sources = Sources(files=discover(inputs, recipe.discover, max_files, own_folders))
     run = Run.begin(store, name, request=request, sources=sources)
     return pipeline.started(run.having("takedowns", Takedowns.read(store)))
 
 
+def request_for(name: str, recipe: Recipe) -> Request:
+    models = {"crawlsift": library_version("crawlsift"), **recipe.models()}
+    return Request(recipe=recipe, models=models, against=earlier_names(name, recipe))
+
+
 def awaited(store: Store, done: Sequence[str]) -> list[str]:
     """The releases that the run's dedup needs, and that are not yet published."""
-    return earlier_releases(store, pipeline.collect(store, done).request)[1]
+    return unpublished(store, pipeline.collect(store, done).request)
 
 
 def keep_alive(store: Store, done: Sequence[str]) -> None:
@@ -82,12 +83,9 @@ def is_published(store: Store, crawl: str, recipe: Recipe, max_files: int) -> bo
     """Whether a crawl's current release has this recipe, and at least the files asked for."""
     if crawl_id(crawl) != crawl:
         raise CrawlsiftError(f"{crawl!r} is not a crawl's id.")
-    if versions := read_versions(store, crawl):
-        current = Release(store, crawl, versions[-1])
-        if current.profile.recipe == recipe_digest(public_recipe(recipe)):
-            # A larger sample contains a smaller one, and the crawl may have no more to give.
-            files = len(current.manifest.inputs)
-            return files >= max_files or files >= len(
-                discover([crawl], recipe.discover, files + 1, ())
-            )
-    return False
+    current = current_release(store, crawl)
+    if not current or current.profile.recipe != recipe_digest(public_recipe(recipe)):
+        return False
+    # A larger sample contains a smaller one, and the crawl may have no more to give.
+    files = len(current.manifest.inputs)
+    return files >= max_files or files >= len(discover([crawl], recipe.discover, files + 1, ()))

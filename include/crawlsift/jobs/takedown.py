@@ -22,8 +22,8 @@ def request(store: Store, domains: Sequence[str], urls: Sequence[str]) -> list[s
     require_store(store)
     if not (domains or urls or Takedowns.read(store)):
         raise CrawlsiftError("Give a domain or a URL to take down.")
-    Takedowns.record(store, domains, urls)
-    return affected(store)
+    takedowns = Takedowns.record(store, domains, urls)
+    return affected(current_releases(store.address), takedowns)
 
 
 def require_store(store: Store) -> None:
@@ -32,10 +32,14 @@ def require_store(store: Store) -> None:
         raise CrawlsiftError(f"There is no store at {store.address}.")
 
 
-def affected(store: Store) -> list[str]:
-    """The names of the releases whose current version holds a page that has been taken down."""
-    takedowns = Takedowns.read(store)
-    return [each.name for each in current_releases(store.address) if may_hold(each, takedowns)]
+def affected(releases: Sequence[Release], takedowns: Takedowns) -> list[str]:
+    """The names of those that hold a page that has been taken down."""
+    return [each.name for each in releases if may_hold(each, takedowns)]
+
+
+def pieces_to_amend(release: Release) -> list[Release]:
+    takedowns = Takedowns.read(release.store)
+    return [piece for piece in release.pieces if may_hold(piece, takedowns)]
 
 
 def may_hold(release: Release, takedowns: Takedowns) -> bool:
@@ -49,5 +53,6 @@ def may_hold(release: Release, takedowns: Takedowns) -> bool:
 
 
 def start(store: Store, name: str) -> str:
-    draft = Draft.amending(open_release(store.address, name))
+    current = open_release(store.address, name)
+    draft = Draft.amending(current, pieces_to_amend(current) or current.pieces[-1:])
     return pipeline.started(Run.begin(store, name, draft=draft))

@@ -5,11 +5,13 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
-from itertools import chain
+from itertools import chain, islice
 from typing import Any, Self
 
+from crawlsift.documents import LINEAGE
 from crawlsift.errors import CrawlsiftError
 from crawlsift.releases.lookup import find, id_key, keys_for, rows_at
+from crawlsift.releases.reasons import survivor_release
 from crawlsift.releases.release import Release, current_releases, open_release
 from crawlsift.releases.takedowns import Takedowns
 from crawlsift.storage.files import Stored
@@ -22,6 +24,7 @@ _WITHHELD = "[taken down]"
 _DOCUMENT_FACTS = (
     *("id", "url", "file_path", "offset", "date", "language", "duplicate_count"),
     *("source", "spliced_id", "spliced_url"),
+    *LINEAGE.names,
 )
 
 
@@ -55,6 +58,11 @@ class Fate(Stored):
     spliced_url: str | None = None
     """In a mix, the page whose text it ends in. Asking for that page finds this row too."""
 
+    synthetic: bool | None = None
+    source_id: str | None = None
+    model: str | None = None
+    prompt_digest: str | None = None
+
     @classmethod
     def of(cls, release: Release, row: dict[str, Any], takedowns: Takedowns, opening: int) -> Self:
         """From a document or a row of the ledger. Quotes `opening` characters of a text."""
@@ -75,7 +83,7 @@ class Fate(Stored):
 
     def survivor_is_in(self) -> str:
         """The name of the release to look for `duplicate_of` in."""
-        return (self.reason or "").partition(":")[2] or self.release
+        return survivor_release(self.reason or "") or self.release
 
 
 def explain(
@@ -125,5 +133,11 @@ class _Inquiry:
 
     def _fates(self, release: Release, keys: list[int], most: int = MOST_FATES) -> list[Fate]:
         """Documents come before the ledger's rows."""
-        rows = rows_at(release, find(release, keys)[:most])
+        found = [(piece, find(piece, keys)) for piece in release.pieces]
+        wanted = (
+            rows_at(piece, [place for place in places if place.is_document == is_document][:most])
+            for is_document in (True, False)
+            for piece, places in found
+        )
+        rows = islice(chain.from_iterable(wanted), most)
         return [Fate.of(release, row, self.takedowns, _OPENING_CHARACTERS) for row in rows]

@@ -1,6 +1,7 @@
 """A release's `lookup/`: where each id, page and domain is, found in a few small reads.
 
-Rows of `KEYS` are sorted by a hash, and split evenly over the range of hashes into files.
+Rows of `KEYS` are sorted by a hash, and split evenly over the range of hashes into files. A
+stream's pieces have a lookup each, which also finds the rows of their index by dedup's hashes.
 """
 
 import re
@@ -16,6 +17,7 @@ from xxhash import xxh3_64_intdigest
 
 from crawlsift.algorithms.addresses import domains_of, page_name
 from crawlsift.algorithms.pii.urls import fully_masked
+from crawlsift.documents import source_ids
 from crawlsift.errors import CrawlsiftError
 from crawlsift.releases.release import Release
 from crawlsift.releases.takedowns import Takedowns, masked_name
@@ -23,7 +25,7 @@ from crawlsift.storage.tables import open_in_place
 
 KEYS = pa.schema([("key", pa.uint64()), ("file", pa.uint32()), ("row", pa.uint32())])
 FILE_NAMES = "lookup/files"
-"""A table of the `name` of each data and ledger file that `KEYS` gives by number."""
+"""A table of the `name` of each file that `KEYS` gives by number."""
 
 _ID, _PAGE, _DOMAIN = range(3)
 _HOSTLESS = re.compile(r"<?[a-zA-Z]+:(?!//|\d+(?:/|$))")
@@ -59,6 +61,10 @@ def keys_of(rows: pa.RecordBatch) -> tuple[list[int], list[int]]:
     """The keys of some rows, and the row of each. Every row's id comes first, in order."""
     keys = list(map(id_key, rows["id"].fill_null("").to_pylist()))
     places = list(range(len(rows)))
+    # A rewrite is also found by the id of its source.
+    sources = source_ids(rows["id"])
+    keys += map(id_key, sources.drop_null().to_pylist())
+    places += pc.indices_nonzero(sources.is_valid()).to_pylist()
     hosts: dict[str, int] = {}
     for place, url in enumerate(fully_masked(rows["url"]).to_pylist()):
         if url:
@@ -92,7 +98,7 @@ def keys_for(url_or_id: str) -> list[int]:
 
 
 def find(release: Release, keys: Iterable[int]) -> list[Place]:
-    """The places of the rows that have any of the keys, in order."""
+    """The places of the rows that have any of the keys, in order, in one of `Release.pieces`."""
     count, found = release.profile.lookup_files, [KEYS.empty_table()]
     for number, own in groupby(sorted(keys), lambda key: key * count >> 64):
         wanted = np.array(list(own), np.uint64)
@@ -126,12 +132,12 @@ def holds(release: Release, takedowns: Takedowns) -> bool:
     """Whether any text that has been taken down is in the release."""
     if not takedowns:
         return False
-    quoted = [sample for sample in release.profile.figures.samples if sample.excerpt]
-    if any(takedowns.covers(sample.url, sample.domain) for sample in quoted):
+    samples = [sample for each in release.pieces for sample in each.profile.figures.samples]
+    if any(takedowns.covers(sample.url, sample.domain) for sample in samples if sample.excerpt):
         return True
     pages = [page_key(host, path) for host, paths in takedowns.pages.items() for path in paths]
-    places = find(release, [*pages, *map(domain_key, takedowns.hosts)])
-    return any(place.is_document for place in places)
+    keys = [*pages, *map(domain_key, takedowns.hosts)]
+    return any(place.is_document for piece in release.pieces for place in find(piece, keys))
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from crawlsift.storage.files import File, Stored
 FORMAT = 1
 """The version of a release's files and pointer, and of the store's takedowns."""
 
+MANIFEST = "manifest.json"
 REPORT = "validation/index.html"
 TAKEDOWNS = "takedowns.json"
 
@@ -114,6 +115,37 @@ class Origin(Stored):
         return {name: getattr(self, name) for name in Origin.model_fields}
 
 
+class Contents(Stored):
+    """The two files from which a folder's others are found. Their keys are the store's."""
+
+    manifest: File
+    profile: File
+
+    @property
+    def folder(self) -> str:
+        return self.manifest.key.rpartition("/")[0]
+
+
+class Piece(Contents):
+    """Some batches of a stream, laid out as a version is. Many versions share it."""
+
+    pages: int
+    documents: int
+
+
+Position = dict[str, Any]
+"""How far a stream has read, in its source's terms."""
+
+
+class Stream(Stored):
+    source: str
+    position: Position
+    keep_minutes: float
+    """How long a superseded version stays for its readers."""
+    pieces: list[Piece]
+    """From the oldest."""
+
+
 class _Heading(Stored):
     """A base of its own, so that these keys open the file."""
 
@@ -126,8 +158,17 @@ class _Heading(Stored):
 
 
 class ReleaseManifest(Origin, _Heading):
+    stream: Stream | None = None
+    """If there is one, its pieces have all the rows."""
     files: list[File]
     """Their keys are relative to the manifest."""
+
+    def patterns(self, folder: str) -> list[str]:
+        """For the Parquet files in a folder such as `data/*`, relative to the manifest."""
+        if not self.stream:
+            return [f"{folder}/*.parquet"]
+        pieces = (each for each in self.stream.pieces if each.documents or folder == "ledger")
+        return [f"../{each.folder.rpartition('/')[2]}/{folder}/*.parquet" for each in pieces]
 
     def files_in(self, folder: str) -> list[File]:
         return [file for file in self.files if file.key.startswith(f"{folder}/")]

@@ -9,7 +9,7 @@ from collections.abc import Callable, Container
 from datetime import datetime
 
 from crawlsift.errors import CrawlsiftError
-from crawlsift.releases.manifest import FORMAT, Validation, parse_versioned
+from crawlsift.releases.manifest import FORMAT, Contents, Validation, parse_versioned
 from crawlsift.storage.files import File, Stored
 from crawlsift.storage.store import Store
 
@@ -24,16 +24,11 @@ class Drift(Validation):
     baseline_version: int
 
 
-class Version(Stored):
+class Version(Contents):
     number: int
     published: datetime
-    manifest: File
-    profile: File
     drift: Drift | None = None
-
-    @property
-    def folder(self) -> str:
-        return self.manifest.key.rpartition("/")[0]
+    is_stream: bool = False
 
 
 class Pointer(Stored):
@@ -61,18 +56,28 @@ def read_versions(store: Store, name: str) -> list[Version]:
 def add_version(store: Store, name: str, new: Version, amends: File | None = None) -> Version:
     """Make a version current, under the next number, unless its content already is.
 
-    One that `amends` a manifest is refused if that is no longer the current one.
+    One that `amends` a manifest is refused if that is no longer the current one, and a stream's
+    first if there is any.
     """
 
     def appended(versions: list[Version]) -> list[Version]:
-        if versions and versions[-1].manifest == new.manifest:
+        current = versions[-1].manifest if versions else None
+        if current == new.manifest:
             return versions
-        if amends and versions[-1].manifest != amends:
+        if not new.is_stream:
+            refuse_stream(name, versions)
+        if (amends or new.is_stream) and current != amends:
             raise SupersededError(f"'{name}' got a new version in the meantime. Start again.")
         number = versions[-1].number + 1 if versions else 1
         return [*versions, new.model_copy(update={"number": number})]
 
     return _change(store, name, appended)[-1]
+
+
+def refuse_stream(name: str, versions: list[Version]) -> None:
+    """Any other version would take the place of all its rows, and of its position."""
+    if versions and versions[-1].is_stream:
+        raise CrawlsiftError(f"'{name}' is a stream's release: give another name, with --name.")
 
 
 def drop_versions(store: Store, name: str, folders: Container[str]) -> list[Version]:

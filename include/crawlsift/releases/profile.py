@@ -1,7 +1,7 @@
 """A release's `profile.json`: its data in figures, and small enough to read for every release."""
 
-from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, groupby, islice
 from typing import Any
 
@@ -10,6 +10,7 @@ from crawlsift.storage.files import Stored, short_digest
 
 PROFILE = "profile.json"
 SAMPLES_PER_REASON = 5
+_MOST_DOMAINS = 50
 BYTES_PER_TOKEN = 4
 """A rule of thumb for English under common tokenizers. Exports count tokens exactly."""
 
@@ -45,7 +46,7 @@ class Figures(Stored):
     samples: list[Sample]
 
     @classmethod
-    def sum(cls, parts: Iterable["Figures"], more: list[Sample], most_domains: int) -> "Figures":
+    def sum(cls, parts: Iterable["Figures"], more: list[Sample]) -> "Figures":
         counted = cls.model_fields.keys() - {"samples"}
         totals: dict[str, Counter[Any]] = {name: Counter() for name in counted}
         samples = more
@@ -56,7 +57,7 @@ class Figures(Stored):
         return cls(
             languages=commonest(totals["languages"]),
             text_bytes=commonest(totals["text_bytes"]),
-            domains=commonest(totals["domains"], most_domains),
+            domains=commonest(totals["domains"], _MOST_DOMAINS),
             lengths=dict(sorted(totals["lengths"].items())),
             clusters=dict(sorted(totals["clusters"].items())),
             samples=samples,
@@ -88,6 +89,34 @@ class Profile(Stored):
     @property
     def estimated_tokens(self) -> int:
         return sum(self.figures.text_bytes.values()) // BYTES_PER_TOKEN
+
+
+def added_up(funnels: Sequence[Sequence[StageCounts]]) -> list[StageCounts]:
+    """Only the last stage of a funnel, a takedown, may be missing from others."""
+    rejected: dict[str, Counter[str]] = defaultdict(Counter)
+    tallies: dict[str, Counter[str]] = defaultdict(Counter)
+    for counts in chain.from_iterable(funnels):
+        rejected[counts.stage].update(counts.rejected)
+        tallies[counts.stage].update(counts.tallies)
+    return funnel_of(sum(stages[0].received for stages in funnels), rejected, tallies)
+
+
+def funnel_of(
+    received: int, rejected: Mapping[str, Counter[str]], tallies: Mapping[str, Counter[str]]
+) -> list[StageCounts]:
+    """What became of the pages, from the counts of each stage in order."""
+    stages = []
+    for name, reasons in rejected.items():
+        counts = StageCounts(
+            stage=name,
+            received=received,
+            rejected=commonest(reasons),
+            kept=received - reasons.total(),
+            tallies=dict(sorted(tallies[name].items())),
+        )
+        stages.append(counts)
+        received = counts.kept
+    return stages
 
 
 def recipe_digest(recipe: Mapping[str, Any]) -> str:

@@ -10,7 +10,7 @@ from itertools import chain
 import pyarrow as pa
 
 from crawlsift.errors import CrawlsiftError
-from crawlsift.releases.manifest import ReleaseManifest
+from crawlsift.releases.manifest import Contents, ReleaseManifest
 from crawlsift.releases.pointer import RELEASES, Version, read_versions
 from crawlsift.releases.profile import Profile
 from crawlsift.storage.files import File, damage_among
@@ -35,11 +35,15 @@ class Release:
 
     @property
     def location(self) -> str:
-        """The folder that `datasets.load_dataset` takes, with Parquet files under `data/`."""
+        """The folder that `datasets.load_dataset` takes."""
         return self.store.locate(self.version.folder)
 
     @cached_property
     def manifest(self) -> ReleaseManifest:
+        return self.read_manifest()
+
+    def read_manifest(self) -> ReleaseManifest:
+        """For a pass over many releases: `manifest` is kept, and a crawl's is 50 MB."""
         return ReleaseManifest.model_validate_json(self.version.manifest.read(self.store))
 
     @property
@@ -49,8 +53,26 @@ class Release:
             self._profile.append(Profile.model_validate_json(self.version.profile.read(self.store)))
         return self._profile[0]
 
+    @property
+    def pieces(self) -> list["Release"]:
+        """The folders that have its rows, each as a release: its own, unless it is a stream's."""
+        return self._pieces if self.version.is_stream else [self]
+
+    @cached_property
+    def _pieces(self) -> list["Release"]:
+        stream = self.manifest.stream
+        return [self.piece(each) for each in stream.pieces] if stream else []
+
+    def piece(self, piece: Contents) -> "Release":
+        own = {"manifest": piece.manifest, "profile": piece.profile, "is_stream": False}
+        return Release(self.store, self.name, self.version.model_copy(update=own))
+
+    def folders(self) -> set[str]:
+        """Its own, and its pieces'."""
+        return {each.version.folder for each in (self, *self.pieces)}
+
     def documents(self) -> Iterator[pa.RecordBatch]:
-        """By language, then in the order of the input."""
+        """By piece, then by language, then in the order of the input."""
         return read_batches(self.store, self.files("data"))
 
     def ledger(self) -> Iterator[pa.RecordBatch]:
@@ -59,7 +81,19 @@ class Release:
 
     def files(self, folder: str) -> list[File]:
         """Those in `data`, `ledger` or `index`, with their keys in the store."""
-        return [self._located(file) for file in self.manifest.files_in(folder)]
+        return [own._located(file) for own in self.pieces for file in own.manifest.files_in(folder)]
+
+    def paths(self, folder: str = "data") -> list[str]:
+        """For other programs: the addresses of the files in `data`, `data/en` or `ledger`."""
+        return [self.store.locate(file.key) for file in self.files(folder)]
+
+    def read(self, name: str) -> bytes:
+        """A file of its own folder."""
+        (file,) = (file for file in self.manifest.files if file.key == name)
+        return self._located(file).read(self.store)
+
+    def file_count(self) -> int:
+        return sum(len(each.manifest.files) for each in self._described())
 
     def splits(self) -> dict[str, list[File]]:
         """The data files of `train`, and of `validation` if the release has one."""
@@ -70,6 +104,13 @@ class Release:
 
     def verify(self) -> list[str]:
         """What is wrong with the release's files: nothing, if all match the manifest."""
+        return [fault for each in self._described() for fault in each._faults()]
+
+    def _described(self) -> list["Release"]:
+        """Whatever has a manifest of some of its files."""
+        return [self, *self._pieces] if self.version.is_stream else [self]
+
+    def _faults(self) -> list[str]:
         files = [self._located(file) for file in self.manifest.files]
         faults = damage_among(self.store, files)
         # Other programs read the folders by pattern, and would take a stray file for data.
@@ -87,11 +128,15 @@ def list_releases(store: str | os.PathLike[str]) -> list[Release]:
     opened = open_store(store)
     names = [folder.rpartition("/")[2] for folder in opened.children(RELEASES)[1]]
     with ThreadPoolExecutor(_CONCURRENT_READS) as pool:
-        return list(chain.from_iterable(pool.map(partial(_versions_of, opened), names)))
+        return list(chain.from_iterable(pool.map(partial(versions_of, opened), names)))
 
 
-def _versions_of(store: Store, name: str) -> list[Release]:
+def versions_of(store: Store, name: str) -> list[Release]:
     return [Release(store, name, version) for version in read_versions(store, name)]
+
+
+def current_release(store: Store, name: str) -> Release | None:
+    return next(reversed(versions_of(store, name)), None)
 
 
 def current_releases(store: str | os.PathLike[str]) -> list[Release]:
@@ -107,7 +152,7 @@ def open_release(
     store: str | os.PathLike[str], name: str | None = None, version: int | None = None
 ) -> Release:
     """By default the current version of `main`, or else of the store's only release."""
-    versions = _versions_of(open_store(store), name or DEFAULT_NAME)
+    versions = versions_of(open_store(store), name or DEFAULT_NAME)
     if not versions:
         versions = list_releases(store)
         names = sorted({release.name for release in versions})

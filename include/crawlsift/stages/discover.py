@@ -13,7 +13,7 @@ from typing import TypeVar
 from crawlsift.algorithms.charset import to_utf8
 from crawlsift.errors import CrawlsiftError
 from crawlsift.recipe.sections import DiscoverSettings
-from crawlsift.releases.manifest import REPORT
+from crawlsift.releases.manifest import MANIFEST, REPORT, ReleaseManifest, parse_versioned
 from crawlsift.sample import sample_files
 from crawlsift.stages.run import Source
 from crawlsift.storage import web
@@ -109,8 +109,17 @@ def _expand(text: str, settings: DiscoverSettings, ignore: tuple[str, ...]) -> I
         return _listed(address, settings.base)
     if address.startswith(web.SCHEMES) or _entry(address):
         return [Source(address=address)]
-    is_release = _entry(f"{address.rstrip('/')}/{REPORT}")
-    return _search(f"{address.rstrip('/')}/data" if is_release else address, ignore)
+    if _entry(f"{address.rstrip('/')}/{REPORT}"):
+        return _released(address.rstrip("/"))
+    return _search(address, ignore)
+
+
+def _released(location: str) -> Iterator[Source]:
+    """A release's documents, without its ledger."""
+    data = open_store(location).get(MANIFEST) or b""
+    for pattern in parse_versioned(ReleaseManifest, data, location).patterns("data/*"):
+        folder = location.rpartition("/")[0] if pattern.startswith("../") else location
+        yield from _search(f"{folder}/{pattern.removeprefix('../')}", ())
 
 
 def _arc_files(crawl: str, settings: DiscoverSettings) -> Iterator[Source]:

@@ -7,6 +7,7 @@ from typing import Self
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from crawlsift.releases.reasons import duplicate_reason
 from crawlsift.stages.dedup.elect import Elect
 from crawlsift.stages.dedup.index import Index, indexed_starts
 from crawlsift.stages.dedup.tables import REMOVALS, VERDICTS
@@ -35,10 +36,10 @@ class Survivors(Stored):
     def verdicts(self, store: Store) -> pa.RecordBatch:
         removals = gather(store, self.removals, REMOVALS)
         ids = read_whole(store, self.fingerprints, ["id"])["id"]
-        where = f":{self.release}" if self.release else ""
+        reasons = (duplicate_reason(kind, self.release) for kind in ("exact", "near"))
         columns = [
             removals["document"],
-            pc.if_else(removals["exact"], f"exact_duplicate{where}", f"near_duplicate{where}"),
+            pc.if_else(removals["exact"], *reasons),
             pc.if_else(removals["exact"], None, removals["similarity"]),
             ids.take(removals["survivor"].to_numpy() - self.first),
         ]

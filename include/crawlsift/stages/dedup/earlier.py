@@ -4,14 +4,13 @@ They follow from the recipe and the list of crawls, never from what the store ha
 the order in which a backfill's runs finish cannot change a result. A run waits for them instead.
 """
 
-from dataclasses import replace
-
 from crawlsift.errors import CrawlsiftError
 from crawlsift.recipe import Recipe
-from crawlsift.releases.pointer import folder_of, read_versions
-from crawlsift.releases.release import Release
+from crawlsift.releases.pointer import folder_of
+from crawlsift.releases.release import Release, current_release
 from crawlsift.stages.catalogue import Catalogue
 from crawlsift.stages.run import Request
+from crawlsift.storage.files import File
 from crawlsift.storage.store import Store
 
 
@@ -35,27 +34,27 @@ def earlier_names(name: str, recipe: Recipe) -> list[str]:
     return sorted(names, key=folder_of)
 
 
-def earlier_releases(store: Store, request: Request) -> tuple[list[Release], list[str]]:
-    """Those that are published, with an index that the run can use; and the names of the rest."""
-    releases, missing = [], []
-    for name in request.against:
-        if versions := read_versions(store, name):
-            releases.append(Release(store, name, versions[-1]))
-            # On a copy, since a release keeps its manifest, which can be 50 MB.
-            _check_index(replace(releases[-1]), request.recipe)
-        else:
-            missing.append(name)
-    return releases, missing
+def unpublished(store: Store, request: Request) -> list[str]:
+    """Those that the run has to wait for. One that it cannot use is refused at once."""
+    return [name for name in request.against if _index_of(store, name, request.recipe) is None]
 
 
-def required_releases(store: Store, request: Request) -> list[Release]:
-    releases, missing = earlier_releases(store, request)
-    if missing:
+def earlier_indexes(store: Store, request: Request) -> dict[str, list[File]]:
+    """The index files of each, by name."""
+    indexes = {name: _index_of(store, name, request.recipe) for name in request.against}
+    if missing := [name for name, files in indexes.items() if files is None]:
         raise CrawlsiftError(
             f"The recipe deduplicates against releases that {store.address} does not have: "
             f"{', '.join(missing)}. Publish them first."
         )
-    return releases
+    return {name: files or [] for name, files in indexes.items()}
+
+
+def _index_of(store: Store, name: str, recipe: Recipe) -> list[File] | None:
+    if not (release := current_release(store, name)):
+        return None
+    _check_index(release, recipe)
+    return release.files("index")
 
 
 def _check_index(release: Release, recipe: Recipe) -> None:

@@ -4,7 +4,6 @@ Each index file of an earlier release is one more block, numbered after the run'
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import accumulate
 from typing import Self
 
@@ -17,7 +16,7 @@ from crawlsift.algorithms.compiled import Texts
 from crawlsift.algorithms.minhash import permutations, signatures
 from crawlsift.documents import with_columns
 from crawlsift.stages.dedup import tables
-from crawlsift.stages.dedup.earlier import required_releases
+from crawlsift.stages.dedup.earlier import earlier_indexes
 from crawlsift.stages.dedup.tables import DIGESTS
 from crawlsift.stages.partitions import (
     hash_starts,
@@ -55,9 +54,9 @@ class Index(Stage):
             return
         minhash = run.recipe.dedup.minhash
         earlier = [
-            Output(kind="fingerprints", name=release.name, **file.model_dump())
-            for release in required_releases(run.store, run.request)
-            for file in replace(release).files("index")
+            Output(kind="fingerprints", name=name, **file.model_dump())
+            for name, files in earlier_indexes(run.store, run.request).items()
+            for file in files
         ]
         yield from cls.shards(blocks(run), earlier, minhash, is_new=False)
 
@@ -88,15 +87,19 @@ class Index(Stage):
             space.save_shuffle("bands", _band_rows(rows.filter(rows["is_signed"]), starts))
 
     def _fingerprints(self, space: Workspace) -> pa.RecordBatch:
-        schema = tables.fingerprints_schema(self.minhash)
         if self.earlier:
             space.adopt(self.earlier)
-            return read_whole(space.store, self.earlier, schema.names)
-        batches = read_batches(space.store, self.documents, ["text", "id"])
+            names = tables.fingerprints_schema(self.minhash).names
+            return read_whole(space.store, self.earlier, names)
+        schema = self._schema()
+        batches = read_batches(space.store, self.documents, ["text", "id", "dump"])
         found = [pa.record_batch(self._columns(batch), schema=schema) for batch in batches]
         rows = pa.concat_batches([pa.RecordBatch.from_pylist([], schema), *found])
         space.save_table("fingerprints", "fingerprints", TableWriter.of(rows))
         return rows
+
+    def _schema(self) -> pa.Schema:
+        return tables.fingerprints_schema(self.minhash)
 
     def _columns(self, batch: pa.RecordBatch) -> list[object]:
         texts, ids = (batch[name].view(pa.binary()).to_pylist() for name in ("text", "id"))

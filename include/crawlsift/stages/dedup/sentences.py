@@ -9,11 +9,15 @@ from typing import Self
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from crawlsift.algorithms.bands import Numbers
 from crawlsift.algorithms.compiled import Texts
 from crawlsift.algorithms.cutting import union
 from crawlsift.algorithms.measures.marks import marks_with
 from crawlsift.algorithms.passages import OFF, Lengths, find_passages
+from crawlsift.algorithms.shingles import Words64
+from crawlsift.formats.conversations import are_conversations
 from crawlsift.stages.dedup.cluster import Cluster
 from crawlsift.stages.dedup.index import Index
 from crawlsift.stages.dedup.tables import CUTS, PASSAGES, POSITION_BITS, VERDICTS
@@ -68,7 +72,7 @@ class Sentences(Stage):
     def work(self, space: Workspace) -> None:
         for passages in in_portions(self._passages(space)):
             # Repeats among these rows are settled here, so a notice on every page floods no task.
-            undecided = _save_cuts(passages, self.block_starts, space)
+            undecided = save_cuts(passages, self.block_starts, space)
             space.save_shuffle(
                 "passages", partitioned(undecided, "key", hash_starts(self.partitions))
             )
@@ -79,10 +83,9 @@ class Sentences(Stage):
         removed = gather(space.store, self.verdicts, VERDICTS)["document"].to_numpy()
         survives[removed - self.block.first] = False
         at = 0
-        for batch in read_batches(space.store, self.block.documents, ["text"]):
+        for batch in read_batches(space.store, self.block.documents, ["text", "dump"]):
             rows = np.flatnonzero(survives[at : at + len(batch)])
-            texts = Texts.of(batch["text"].take(rows))
-            found, counts = find_passages(texts, self.lengths, marks_with(()))
+            found, counts = passages_of(batch.take(rows), self.lengths)
             owners = np.repeat(at + rows, counts)
             positions = found[:, 1:].T.astype(np.int64) + (
                 self.block.first + owners << POSITION_BITS
@@ -107,10 +110,18 @@ class Repeats(Stage):
                 yield cls(passages=slices, block_starts=starts)
 
     def work(self, space: Workspace) -> None:
-        _save_cuts(gather(space.store, self.passages, PASSAGES), self.block_starts, space)
+        save_cuts(gather(space.store, self.passages, PASSAGES), self.block_starts, space)
 
 
-def _save_cuts(
+def passages_of(documents: pa.RecordBatch, lengths: Lengths) -> tuple[Words64, Numbers]:
+    """As `find_passages`. A conversation has none: less its question, an answer makes no sense."""
+    texts = documents["text"]
+    if (are_spared := are_conversations(documents)).any():
+        texts = pc.if_else(are_spared, "", texts)
+    return find_passages(Texts.of(texts), lengths, marks_with(()))
+
+
+def save_cuts(
     passages: pa.RecordBatch, block_starts: list[int], space: Workspace
 ) -> pa.RecordBatch:
     """Cut each passage from all documents but its first, and return the passages that stay."""

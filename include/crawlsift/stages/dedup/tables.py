@@ -5,9 +5,12 @@ Of two duplicates, one in an earlier release has precedence. Otherwise it is the
 So nothing depends on the order of the input.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 import pyarrow as pa
 
+from crawlsift.algorithms.bands import Numbers
 from crawlsift.algorithms.shingles import Words64
 from crawlsift.steps.minhash import MinHash
 
@@ -60,6 +63,8 @@ POSITION_BITS = 30
 
 CUTS = pa.schema([("start", pa.int64()), ("stop", pa.int64())])
 PASSAGES = pa.schema([("key", pa.uint64()), ("rank", pa.uint64()), *CUTS])
+PASSAGE_KEYS = pa.field("passages", pa.list_(pa.uint64()))
+"""A further column of a stream's index: the passages that a document had before any cut."""
 
 
 def fingerprints_schema(minhash: MinHash | None) -> pa.Schema:
@@ -74,6 +79,19 @@ def fingerprints_schema(minhash: MinHash | None) -> pa.Schema:
 def bands_schema(minhash: MinHash) -> pa.Schema:
     """One row for each band of each document. `key` is its bucket."""
     return DIGESTS.append(pa.field("sketch", pa.binary(minhash.permutations // 2)))
+
+
+def hashes_of(fingerprints: pa.RecordBatch) -> Iterator[tuple[Words64, Numbers]]:
+    """Each kind that a document may share with another, and the row of each hash."""
+    rows = np.arange(len(fingerprints))
+    yield fingerprints["key"].to_numpy(), rows
+    if "bands" in fingerprints.schema.names:
+        signed = rows[np.array(fingerprints["is_signed"], bool)]
+        buckets = as_matrix(fingerprints["bands"])[signed]
+        yield buckets.ravel(), np.repeat(signed, buckets.shape[1])
+    if PASSAGE_KEYS.name in fingerprints.schema.names:
+        passages = fingerprints[PASSAGE_KEYS.name]
+        yield passages.flatten().to_numpy(), np.repeat(rows, passages.value_lengths())
 
 
 def as_column(matrix: Words64) -> pa.FixedSizeBinaryArray:

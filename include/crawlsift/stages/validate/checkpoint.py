@@ -1,7 +1,6 @@
 """Checkpoint: Great Expectations judges the findings, and a failure blocks the release."""
 
 from collections.abc import Iterator
-from importlib.metadata import version
 from typing import Self
 
 import pyarrow as pa
@@ -11,6 +10,7 @@ from crawlsift.errors import CrawlsiftError
 from crawlsift.releases.manifest import REPORT, StageCounts, Validation
 from crawlsift.releases.pointer import Drift
 from crawlsift.releases.profile import PROFILE, Figures, Profile, Sample, recipe_digest
+from crawlsift.settings import library_version
 from crawlsift.stages.draft import Draft
 from crawlsift.stages.run import Output, Run
 from crawlsift.stages.stage import Stage, Workspace
@@ -19,8 +19,6 @@ from crawlsift.stages.validate.inspect import FINDINGS, Inspect
 from crawlsift.stages.validate.locate import Locate
 from crawlsift.stages.validate.standards import Standards
 from crawlsift.storage.tables import read_batches
-
-_MOST_DOMAINS = 50
 
 
 class Checkpoint(Stage):
@@ -39,7 +37,7 @@ class Checkpoint(Stage):
     def plan(cls, run: Run) -> Iterator[Self]:
         draft, inspected, located = Draft.of(run), *map(run.manifest, (Inspect.name, Locate.name))
         standards, recipe = Standards.for_draft(draft), recipe_digest(draft.recipe)
-        is_gated = standards.drift_ratio and not (draft.amends or draft.made_from)
+        is_gated = standards.drift_ratio and not (draft.amends or draft.made_from or draft.is_piece)
         yield cls(
             findings=inspected.files("findings") + located.files("findings"),
             figures=inspected.files("figures"),
@@ -52,7 +50,7 @@ class Checkpoint(Stage):
         )
 
     def models(self) -> dict[str, str]:
-        return {"great_expectations": version("great_expectations")}
+        return {"great_expectations": library_version("great_expectations")}
 
     def work(self, space: Workspace) -> None:
         validation = self._validate(space)
@@ -61,7 +59,7 @@ class Checkpoint(Stage):
             recipe=self.recipe,
             stages=self.stages,
             validation=validation,
-            figures=Figures.sum(parts, self.samples, _MOST_DOMAINS),
+            figures=Figures.sum(parts, self.samples),
             lookup_files=self.lookup_files,
         )
         space.save("profile", PROFILE, profile.model_dump_json(indent=2).encode())

@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from crawlsift.releases.manifest import StageCounts
 from crawlsift.releases.profile import Figures
+from crawlsift.releases.reasons import survivor_release
 from crawlsift.releases.release import Release, current_releases
 from crawlsift.stages.discover import crawl_id
 from crawlsift.storage.files import Stored
@@ -62,7 +63,7 @@ def precedes(release: Release, name: str) -> bool:
 def _kept_share(stages: Sequence[StageCounts]) -> float:
     """Duplicates of earlier releases count as kept: they grow with every crawl, as they should."""
     rejected = (each for stage in stages for each in stage.rejected.items())
-    seen_before = sum(pages for reason, pages in rejected if "_duplicate:" in reason)
+    seen_before = sum(pages for reason, pages in rejected if survivor_release(reason))
     return (stages[-1].kept + seen_before) / stages[0].received
 
 

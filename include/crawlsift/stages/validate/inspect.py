@@ -8,10 +8,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from crawlsift.documents import DOCUMENTS, LEDGER, UNDETERMINED
+from crawlsift.documents import DOCUMENTS, LEDGER, LINEAGE, UNDETERMINED
 from crawlsift.errors import CrawlsiftError
 from crawlsift.releases.lookup import KEYS, keys_of
 from crawlsift.releases.manifest import StageCounts
+from crawlsift.stages.dedup.tables import hashes_of
 from crawlsift.stages.draft import Draft
 from crawlsift.stages.mix.rows import MIXED, row_names, spliced_pages
 from crawlsift.stages.partitions import hash_starts, partitioned, partitions_for
@@ -24,7 +25,9 @@ from crawlsift.storage.tables import TableWriter, read_batches
 
 KEYS_AND_IDS = KEYS.append(pa.field("id", pa.string()))
 """A document's id goes along with its key, so that repeats meet."""
+_NO_IDS = pa.array([], pa.string())
 _KEY_BYTES_PER_PAGE = 120
+_KEY_BYTES_PER_INDEX_BYTE = 3
 
 FINDINGS = pa.schema(
     [
@@ -51,7 +54,8 @@ def describe_schema(schema: pa.Schema) -> str:
 
 
 def expected_schemas(standards: Standards) -> list[str]:
-    return [describe_schema(MIXED if standards.is_mix else DOCUMENTS), describe_schema(LEDGER)]
+    documents = MIXED if standards.is_mix else DOCUMENTS
+    return list(map(describe_schema, [documents, pa.schema([*documents, *LINEAGE]), LEDGER]))
 
 
 class Inspect(Stage):
@@ -66,11 +70,14 @@ class Inspect(Stage):
     @classmethod
     def plan(cls, run: Run) -> Iterator[Self]:
         draft = Draft.of(run)
-        # A takedown must go through even if it leaves nothing.
-        if not draft.stages[-1].kept and not draft.amends:
+        # A takedown must go through even if it leaves nothing, and a stream must go on.
+        if not draft.stages[-1].kept and not (draft.amends or draft.is_piece):
             raise CrawlsiftError(_why_empty(draft.stages))
         first, pii = 0, Standards.for_draft(draft).pii
-        partitions = partitions_for(draft.stages[0].received * _KEY_BYTES_PER_PAGE)
+        indexed = sum(f.size for files in draft.tables() for f in files if f.kind == "index")
+        partitions = partitions_for(
+            draft.stages[0].received * _KEY_BYTES_PER_PAGE + indexed * _KEY_BYTES_PER_INDEX_BYTE
+        )
         for files in draft.tables():
             yield cls(files=files, first=first, partitions=partitions, pii=pii)
             first += len(files)
@@ -81,8 +88,11 @@ class Inspect(Stage):
         for number, file in enumerate(self.files, self.first):
             at = 0
             for batch in read_batches(space.store, [file]):
-                findings.append(self._measure(batch, census))
-                keys += _keys(batch, number, at)
+                if file.kind == "index":
+                    keys += (_rows(found, number, at + rows) for found, rows in hashes_of(batch))
+                else:
+                    findings.append(self._measure(batch, census))
+                    keys += _keys(batch, number, at)
                 at += len(batch)
         table = TableWriter.of(pa.RecordBatch.from_pylist(findings, FINDINGS))
         space.save_table("findings", "findings", table)
@@ -123,25 +133,32 @@ class Inspect(Stage):
 
 
 def _keys(batch: pa.RecordBatch, file: int, first: int) -> Iterator[pa.RecordBatch]:
-    places, no_ids = first + np.arange(len(batch), dtype=np.uint32), batch["id"][:0]
+    places = first + np.arange(len(batch), dtype=np.uint32)
     if {*MIXED.names} <= {*batch.schema.names}:
         yield _keys_at(batch, row_names(batch), file, places)
         # So that a takedown finds a page whose text ends another's.
         pages = spliced_pages(batch)
         is_spliced = np.array(pages["id"].is_valid())
-        yield _keys_at(pages.filter(is_spliced), no_ids, file, places[is_spliced])
+        yield _keys_at(pages.filter(is_spliced), _NO_IDS, file, places[is_spliced])
     else:
-        yield _keys_at(batch, batch["id"] if "text" in batch.schema.names else no_ids, file, places)
+        ids = batch["id"] if "text" in batch.schema.names else _NO_IDS
+        yield _keys_at(batch, ids, file, places)
 
 
 def _keys_at(
     batch: pa.RecordBatch, ids: pa.StringArray, file: int, places: NDArray[np.uint32]
 ) -> pa.RecordBatch:
     keys, rows = keys_of(batch)
+    return _rows(np.array(keys, np.uint64), file, places[rows], ids)
+
+
+def _rows(
+    keys: NDArray[np.uint64], file: int, places: NDArray[Any], ids: pa.StringArray = _NO_IDS
+) -> pa.RecordBatch:
     columns = [
-        np.array(keys, np.uint64),
+        keys,
         np.full(len(keys), file, np.uint32),
-        places[rows],
+        places.astype(np.uint32),
         pa.concat_arrays([ids, pa.nulls(len(keys) - len(ids), pa.string())]),
     ]
     return pa.record_batch(columns, schema=KEYS_AND_IDS)
