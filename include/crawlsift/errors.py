@@ -11,6 +11,10 @@ class TransientError(CrawlsiftError):
     """A disk or a server failed. Trying again later may succeed."""
 
 
+class NotFoundError(CrawlsiftError):
+    """There is no such input, as opposed to no access to it."""
+
+
 @dataclass
 class BadPageError(Exception):
     """One page cannot become a document. It goes to the ledger and the run goes on."""

@@ -53,7 +53,7 @@ def verify(store: StoreArgument, name: Name = None, version: VersionNumber = Non
     title = f"{release.name}, version {release.version.number}"
     if faults := release.verify():
         raise CrawlsiftError("\n  ".join([f"{title}, is damaged:", *faults]))
-    print(f"{title}: all {len(release.manifest.files)} files match the manifest.")
+    print(f"{title}: all {release.file_count()} files match the manifest.")
 
 
 @commands.command()

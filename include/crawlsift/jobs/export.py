@@ -21,7 +21,7 @@ from crawlsift.releases.lookup import holds
 from crawlsift.releases.pointer import RELEASES
 from crawlsift.releases.release import Release, open_release
 from crawlsift.releases.takedowns import Takedowns
-from crawlsift.stages.claims import WORK
+from crawlsift.stages.claims import WORK, claim
 from crawlsift.stages.export.measure import Measure, source_of
 from crawlsift.stages.export.write import Target, Write, destination_of, splits_written
 from crawlsift.stages.run import Run
@@ -70,6 +70,8 @@ def start(
     Destination(folder, order).take(loaded, overwrite=overwrite)
     # Known by its destination alone, so that a rebuild takes over the claims of a killed export.
     run = Run.begin(store, release.name, target=Target(address=folder.address))
+    # Its stages open the version again, which a stream would remove once it is superseded.
+    claim(store, run.folder, [release.version.folder])
     return pipeline.started(run.having("order", order))
 
 

@@ -15,7 +15,6 @@ from crawlsift.releases.release import Release, latest, list_releases, versions_
 from crawlsift.releases.staleness import Staleness
 from crawlsift.releases.takedowns import Takedowns
 from crawlsift.stages.claims import (
-    FILES_AT_ONCE,
     WORK,
     Claims,
     folder_holding,
@@ -31,6 +30,7 @@ from crawlsift.storage.store import Entry, Store
 
 IDLE_DAYS = 30
 """Generous, since in a backfill a run may queue for weeks behind the downloads of others."""
+_FILES_AT_ONCE = 1_000
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ def collect_garbage(
         garbage = Garbage(Counter(), Counter(), runs, still_held, stale)
         for top in (WORK, RELEASES):
             files = _unneeded(opened, top, needed, claimed, keep_lease)
-            while batch := list(islice(files, FILES_AT_ONCE)):
+            while batch := list(islice(files, _FILES_AT_ONCE)):
                 for file in batch:
                     title = _title_of(file, titles)
                     garbage.files[title] += 1

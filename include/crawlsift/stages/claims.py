@@ -9,7 +9,6 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
-from itertools import islice
 from typing import NamedTuple
 
 from crawlsift.errors import CrawlsiftError
@@ -19,7 +18,6 @@ from crawlsift.storage.store import Store
 
 WORK = "work"
 RUNS = f"{WORK}/runs"
-FILES_AT_ONCE = 1_000
 
 _FOLDER = re.compile(rf'(?:{WORK}/\w+|{RELEASES}/[^/"]+)/[0-9a-f]{{12,}}')
 _SWEEP = f"{WORK}/sweep"
@@ -65,9 +63,7 @@ def give_up(store: Store, run: str) -> None:
 
 
 def remove_folders(store: Store, folders: Iterable[str], within: str) -> None:
-    files = (file.key for folder in folders for file in store.walk(folder))
-    while keys := list(islice(files, FILES_AT_ONCE)):
-        store.purge(keys, within)
+    store.purge([file.key for folder in folders for file in store.walk(folder)], within)
 
 
 def in_progress(store: Store, idle: timedelta) -> Iterator[Claims]:

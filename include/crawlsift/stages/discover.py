@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from crawlsift.algorithms.charset import to_utf8
-from crawlsift.errors import CrawlsiftError
+from crawlsift.errors import CrawlsiftError, NotFoundError
 from crawlsift.recipe.sections import DiscoverSettings
 from crawlsift.releases.manifest import MANIFEST, REPORT, ReleaseManifest, parse_versioned
 from crawlsift.sample import sample_files
@@ -52,6 +52,11 @@ def crawl_id(text: str) -> str | None:
     return text.upper() if _CRAWL_ID.fullmatch(text) else None
 
 
+def listing_of(crawl: str, settings: DiscoverSettings) -> str:
+    folder = re.sub(r"CC-NEWS-(\d+)-(\d+)", r"CC-NEWS/\1/\2", crawl)
+    return _absolute(f"crawl-data/{folder}/{settings.kind}.paths.gz", settings.base)
+
+
 def require_listing(crawl: str, settings: DiscoverSettings) -> None:
     """Common Crawl publishes none for its ARC crawls, whose folders have to be searched."""
     if crawl in ARC_FOLDERS and (settings.kind == "wet" or settings.base.startswith(web.SCHEMES)):
@@ -83,7 +88,7 @@ def discover(
         found |= {source.address: source for source in sources}
     chosen = [found[address] for address in spread(sorted(found), max_files)]
     with ThreadPoolExecutor(_CONCURRENT_LOOKUPS) as pool:
-        stamps = pool.map(_stamp, [source.address for source in chosen if not source.stamp])
+        stamps = pool.map(stamp_of, [source.address for source in chosen if not source.stamp])
         return [s if s.stamp else Source(address=s.address, stamp=next(stamps)) for s in chosen]
 
 
@@ -101,12 +106,10 @@ def _expand(text: str, settings: DiscoverSettings, ignore: tuple[str, ...]) -> I
     if crawl := crawl_id(text):
         if crawl in ARC_FOLDERS:
             return _arc_files(crawl, settings)
-        folder = re.sub(r"CC-NEWS-(\d+)-(\d+)", r"CC-NEWS/\1/\2", crawl)
-        text = _absolute(f"crawl-data/{folder}/{settings.kind}.paths.gz", settings.base)
-        return _listed(text, settings.base)
+        return listed(listing_of(crawl, settings), settings.base)
     address = _absolute(text, ".")
     if _LISTING.search(web.public(address)) and not has_magic(web.public(address)):
-        return _listed(address, settings.base)
+        return listed(address, settings.base)
     if address.startswith(web.SCHEMES) or _entry(address):
         return [Source(address=address)]
     if _entry(f"{address.rstrip('/')}/{REPORT}"):
@@ -140,7 +143,7 @@ def _lines(listing: str) -> list[str]:
     return [line for line in map(str.strip, text.splitlines()) if line and line[0] != "#"]
 
 
-def _listed(listing: str, base: str) -> Iterator[Source]:
+def listed(listing: str, base: str) -> Iterator[Source]:
     for line in _lines(listing):
         if _CRAWL_KEY.match(line):
             address = _absolute(line, base)
@@ -176,10 +179,10 @@ def _entry(address: str) -> Entry | None:
     return open_store(folder or "/").entry(name) if name and folder != "s3:/" else None
 
 
-def _stamp(address: str) -> str:
+def stamp_of(address: str) -> str:
     if address.startswith(web.SCHEMES):
         # If the server cannot say whether the file has changed, earlier work is not reused.
         return web.stamp(address) or uuid.uuid4().hex
     if entry := _entry(address):
         return entry.stamp
-    raise CrawlsiftError(f"There is no file at {address}.")
+    raise NotFoundError(f"There is no file at {address}.")

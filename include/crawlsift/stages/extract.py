@@ -41,6 +41,10 @@ _ROWS_FILE = re.compile(r"\.(nd)?jsonl?(\.\w+)?$", re.IGNORECASE)
 _log = logging.getLogger(__name__)
 
 
+class UnreadableError(CrawlsiftError):
+    """An input was fetched, but is in no known format."""
+
+
 class Extract(Stage):
     name = "extract"
 
@@ -93,7 +97,7 @@ class Extract(Stage):
         if self.takedowns:
             listed = Takedowns.model_validate_json(self.takedowns.read(space.store))
         # Parsing a page empties the CPU's caches, so what comes before and after is done in bursts.
-        for records in _batched(self._records(address), Record.size):
+        for records in _batched(self._records(space), Record.size):
             outcomes = [self._text_or_reason(record, extractor, listed) for record in records]
             for record, outcome in zip(records, outcomes, strict=True):
                 row = defaults | record.columns | outcome
@@ -105,14 +109,15 @@ class Extract(Stage):
                 space.tallies[PAGES] += 1
                 yield row
 
-    def _records(self, address: str) -> Iterator[Record]:
+    def _records(self, space: Workspace) -> Iterator[Record]:
+        address = web.public(self.source.address)
         with local_copy(self.source.address) as path, attempt(f"read {address}"):
             try:
                 yield from read_records(path, self.settings.max_page_bytes)
             except CrawlsiftError as error:
                 # Jobs that write rows leave empty shards, while an empty archive is an accident.
                 if not (isinstance(error, EmptyFileError) and _ROWS_FILE.search(address)):
-                    raise CrawlsiftError(f"Cannot read {address}: {error}") from error
+                    raise UnreadableError(f"Cannot read {address}: {error}") from error
 
     def _text_or_reason(self, record: Record, extractor: Extracting, listed: Takedowns) -> Row:
         try:

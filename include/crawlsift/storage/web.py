@@ -11,7 +11,7 @@ import requests
 from urllib3 import Retry
 from urllib3.exceptions import HTTPError, InvalidHeader
 
-from crawlsift.errors import CrawlsiftError
+from crawlsift.errors import CrawlsiftError, NotFoundError
 from crawlsift.storage import downloads
 from crawlsift.storage.downloads import Body, SetbackError
 
@@ -92,4 +92,4 @@ def _refusal(url: str, response: requests.Response) -> CrawlsiftError:
             " Check your access. Common Crawl answers so after too many requests: wait, and then "
             "download fewer files at once."
         )
-    return CrawlsiftError(message)
+    return (NotFoundError if status == HTTPStatus.NOT_FOUND else CrawlsiftError)(message)

@@ -34,7 +34,7 @@ def splice(
             require_position(current, advance.start)
             stream = Stream(**dict(advance), position=advance.end, pieces=pieces + new)
         elif stream and {*replaces} <= {piece.folder for piece in pieces}:
-            swaps = dict.fromkeys(replaces, list[Piece]()) | {replaces[0]: new}
+            swaps = {folder: new if folder == replaces[0] else [] for folder in replaces}
             pieces = [each for piece in pieces for each in swaps.get(piece.folder, [piece])]
             stream = stream.model_copy(update={"pieces": pieces})
         elif current and not holds(current, Takedowns.read(store)):

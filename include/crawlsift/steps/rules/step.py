@@ -2,16 +2,21 @@
 
 import sys
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from crawlsift.formats.conversations import are_conversations
 from crawlsift.steps.rules.groups import C4, Counts, FineWeb, Gopher, Noise, Repetition
 from crawlsift.steps.rules.languages import Norms, norms_of
 from crawlsift.steps.step import Outcome, Rejection, Step
 
 _NO_CLEANING = C4(max_word_length=None, line_phrases=None)
+_MOST_REPEATED_IN_CONVERSATION = 0.75
+"""An answer may give back all that it was asked to correct, but not again and again."""
 
 
 class Rules(Step):
@@ -49,7 +54,7 @@ class Rules(Step):
         places = {key: place for place, key in enumerate(dict.fromkeys(keys))}
         norms = [norms_of(*key) for key in places]
         chosen = np.array([places[key] for key in keys], np.intp)
-        return Outcome(
+        outcome = Outcome(
             {"text": cleaned},
             [
                 *self._apply_limits(counts, norms, chosen),
@@ -58,6 +63,8 @@ class Rules(Step):
             ],
             {"lines_removed": counts["lines_removed"]},
         )
+        spared = are_conversations(documents)
+        return _sparing(outcome, spared, documents["text"]) if spared.any() else outcome
 
     def _apply_limits(
         self, counts: Counts, norms: Sequence[Norms], chosen: NDArray[np.intp]
@@ -82,3 +89,21 @@ class Rules(Step):
             found = count_stop_words(texts, lists, chosen, least)
             are_known = np.array([bool(words) for words in lists], np.bool_)[chosen]
             yield Rejection("too_few_stop_words", are_known & (found < least), found, least)
+
+
+def _sparing(outcome: Outcome, spared: NDArray[np.bool_], texts: pa.StringArray) -> Outcome:
+    """A conversation is not laid out as a page is. Only garbled text and loops count against it."""
+
+    def eased(rule: Rejection) -> Rejection:
+        if rule.reason == "garbled_encoding":
+            return rule
+        if rule.reason == "duplicate_10_grams" and not (rule.value is None or rule.limit is None):
+            limit = np.maximum(rule.limit, spared * _MOST_REPEATED_IN_CONVERSATION)
+            return replace(rule, rows=rule.value > limit, limit=limit)
+        return replace(rule, rows=rule.rows & ~spared)
+
+    return Outcome(
+        {"text": pc.if_else(spared, texts, outcome.columns["text"])},
+        list(map(eased, outcome.rejections)),
+        {name: counts * ~spared for name, counts in outcome.tallies.items()},
+    )
