@@ -4,7 +4,7 @@
 
 The DAG runs on files of one page, whose own cost is next to nothing. All of Airflow's processes are
 counted: scheduler, API server, DAG processor, and each task with its DAG parsing and imports.
-The WARCs are those of full_size.py, made in FOLDER once.
+The WARC is the rehearsal's first, made in FOLDER once.
 """
 
 import os
@@ -19,8 +19,8 @@ from crawlsift import pipeline, run
 from crawlsift.jobs import ingest
 from crawlsift.recipe import load_recipe
 from crawlsift.storage.sources import open_store
-from full_size import write_warcs
 from measuring import Stopwatch, arguments, show
+from rehearsal_crawl import warcs
 from running import run_stages
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
@@ -57,13 +57,11 @@ def dag_runs(page, counts, scratch):
 
 
 def main(data, folder, files):
-    warcs, page = Path(folder, "warcs"), Path(data, "commoncrawl/2024-22.warc.gz")
-    if not warcs.exists():
-        write_warcs(Path(data, "pages"), warcs)
+    inputs, page = warcs(data, folder, 1), Path(data, "commoncrawl/2024-22.warc.gz")
     with TemporaryDirectory() as scratch:
         run("sample", Path(scratch, "warm"), workers=1)
         watch = Stopwatch()
-        run_stages(open_store(Path(scratch, "store")), [warcs / "0.warc.gz"], load_recipe(), watch)
+        run_stages(open_store(Path(scratch, "store")), inputs, load_recipe(), watch)
         one, more = dag_runs(page.read_bytes(), (1, 1 + files), Path(scratch))
     warc, per_task = (
         sum(watch[stage] for stage in PER_FILE),

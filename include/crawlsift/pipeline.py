@@ -108,12 +108,11 @@ def work(store: Store, task: Task) -> str:
     return _mending(store, [task["address"]], partial(_do, store, task))
 
 
-def makings(store: Store, task: Task) -> dict[str, str]:
-    """What decides a task's result besides its shards' fields, as this process finds it."""
+def first_shard(store: Store, task: Task) -> Stage | None:
+    """For a runner that treats some kinds of work differently."""
     address = task["address"]
     assignment = _mending(store, [address], partial(_Assignment.load, store, address))
-    shard = next(assignment.opened(), None)
-    return {"crawlsift's code": shard.version(), **shard.models()} if shard else {}
+    return next(assignment.opened(), None)
 
 
 def collect(store: Store, done: Sequence[str]) -> Run:

@@ -2,3 +2,6 @@
 
 `crawlsift.pipeline` drives them, for every runner alike.
 """
+
+IDLE_DAYS = 30
+"""After these, `gc` takes a run for dead. One may queue for weeks in a backfill."""
