@@ -11,6 +11,9 @@ from numpy.typing import NDArray
 CONVERSATION = "conversation"
 """Their `dump`, by which what is meant for web pages knows to pass them over."""
 
+TURNS = ("messages", "conversations")
+"""The columns that may hold one."""
+
 _SPEAKERS = {
     **dict.fromkeys(("user", "human"), "User"),
     **dict.fromkeys(("assistant", "gpt", "chatgpt", "model", "bot"), "Assistant"),
@@ -21,7 +24,7 @@ _UNSPOKEN = ("system", "developer", "tool", "function", "function_call", "observ
 
 def with_text(row: dict[str, Any]) -> dict[str, Any]:
     """The row as it is, unless it is a conversation and has no text."""
-    turns = None if row.get("text") else row.get("messages") or row.get("conversations")
+    turns = None if row.get("text") else next(filter(None, map(row.get, TURNS)), None)
     if not isinstance(turns, list):
         return row
     # Half a surrogate pair is valid in JSON, but not in UTF-8.

@@ -18,6 +18,7 @@ import pyarrow.parquet as pq
 
 from crawlsift.documents import DOCUMENTS
 from crawlsift.errors import BadPageError, CrawlsiftError
+from crawlsift.formats.conversations import TURNS, with_text
 from crawlsift.formats.records import CUT_OFF, Record
 from crawlsift.formats.stream import Stream
 
@@ -45,7 +46,7 @@ def read_json_lines(stream: Stream, max_page_bytes: int) -> Iterator[Record]:
         else:
             if not is_usable:
                 names |= dict.fromkeys(row)
-                is_usable = "text" in known_columns(*row)
+                is_usable = "text" in known_columns(*with_text(row))
             yield row_record(row, offset, max_page_bytes)
         if offset == TRIAL_ROWS and not is_usable:
             break
@@ -107,11 +108,12 @@ def _parse_loosely(line: bytes, is_last: bool) -> dict[str, Any] | BadPageError:
 def read_parquet(path: Path, max_page_bytes: int) -> Iterator[Record]:
     try:
         with pq.ParquetFile(path, buffer_size=1 << 20, pre_buffer=False) as file:
-            names = known_columns(*file.schema_arrow.names)
-            if "text" not in names:
+            known = known_columns(*file.schema_arrow.names)
+            turns = [f.name for f in file.schema_arrow if f.name in TURNS and f.type.num_fields]
+            if "text" not in known and not turns:
                 raise _no_text(file.schema_arrow.names)
-            offsets = count()
-            for batch in file.iter_batches(BATCH_ROWS, columns=names.values(), use_threads=False):
+            offsets, columns = count(), [*known.values(), *turns]
+            for batch in file.iter_batches(BATCH_ROWS, columns=columns, use_threads=False):
                 for values in zip(*map(_values, batch.columns), strict=True):
                     row = dict(zip(batch.column_names, values, strict=True))
                     yield row_record(row, next(offsets), max_page_bytes)
@@ -150,6 +152,7 @@ def _no_text(names: Iterable[str]) -> CrawlsiftError:
 
 
 def row_record(row: dict[str, Any], offset: int, limit: int) -> Record:
+    row = with_text(row)
     names = known_columns(*row)
     columns: dict[str, Any] = {}
     for column, name in names.items():

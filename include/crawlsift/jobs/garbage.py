@@ -9,6 +9,7 @@ from datetime import UTC, datetime, timedelta
 from itertools import groupby, islice, pairwise, takewhile
 
 from crawlsift.exports.records import list_exports
+from crawlsift.jobs import IDLE_DAYS
 from crawlsift.jobs.takedown import affected, may_hold, require_store
 from crawlsift.releases.pointer import RELEASES, drop_versions
 from crawlsift.releases.release import Release, latest, list_releases, versions_of
@@ -28,8 +29,6 @@ from crawlsift.storage.folder import DRAFT
 from crawlsift.storage.sources import open_store
 from crawlsift.storage.store import Entry, Store
 
-IDLE_DAYS = 30
-"""Generous, since in a backfill a run may queue for weeks behind the downloads of others."""
 _FILES_AT_ONCE = 1_000
 
 

@@ -72,7 +72,7 @@ class Extract(Stage):
     def work(self, space: Workspace) -> None:
         with guarded(self.settings.extractor, space) as extractor:
             rows = self._rows(extractor, space)
-            self._save(_batched(rows, lambda row: len(row.get("text", ""))), space)
+            self._save(batched(rows, lambda row: len(row.get("text", ""))), space)
 
     def _save(self, batches: Iterator[list[Row]], space: Workspace) -> None:
         for number, first in enumerate(batches):
@@ -97,7 +97,7 @@ class Extract(Stage):
         if self.takedowns:
             listed = Takedowns.model_validate_json(self.takedowns.read(space.store))
         # Parsing a page empties the CPU's caches, so what comes before and after is done in bursts.
-        for records in _batched(self._records(space), Record.size):
+        for records in batched(self._records(space), Record.size):
             outcomes = [self._text_or_reason(record, extractor, listed) for record in records]
             for record, outcome in zip(records, outcomes, strict=True):
                 row = defaults | record.columns | outcome
@@ -125,21 +125,23 @@ class Extract(Stage):
                 raise BadPageError(TAKEDOWN)
             if isinstance(record.content, BadPageError):
                 raise record.content
-            return {"text": self._text(record.content, record.columns, extractor)}
+            return {"text": page_text(record.content, record.columns, self.settings, extractor)}
         except BadPageError as fault:
             return {"stage": self.name, **vars(fault)}
 
-    def _text(self, content: Html | str, columns: Row, extractor: Extracting) -> str:
-        settings = self.settings
-        if settings.blocklist:
-            settings.blocklist.check(columns.get("url") or columns.get("domain") or "")
-        if isinstance(content, Html):
-            if settings.opt_outs:
-                settings.opt_outs.check(content)
-            content = extractor(content.utf8)
-        if not content or content.isspace():
-            raise BadPageError("no_text")
-        return content
+
+def page_text(
+    content: Html | str, columns: Row, settings: ExtractSettings, extractor: Extracting
+) -> str:
+    if settings.blocklist:
+        settings.blocklist.check(columns.get("url") or columns.get("domain") or "")
+    if isinstance(content, Html):
+        if settings.opt_outs:
+            settings.opt_outs.check(content)
+        content = extractor(content.utf8)
+    if not content or content.isspace():
+        raise BadPageError("no_text")
+    return content
 
 
 def _dump_of(address: str) -> str | None:
@@ -148,7 +150,7 @@ def _dump_of(address: str) -> str | None:
     return next((crawl for crawl, folder in ARC_FOLDERS.items() if f"/{folder}/" in address), None)
 
 
-def _batched(items: Iterator[T], size_of: Callable[[T], int]) -> Iterator[list[T]]:
+def batched(items: Iterator[T], size_of: Callable[[T], int]) -> Iterator[list[T]]:
     batch, size = [], 0
     for item in items:
         batch.append(item)

@@ -53,11 +53,11 @@ def earlier_indexes(store: Store, request: Request) -> dict[str, list[File]]:
 def _index_of(store: Store, name: str, recipe: Recipe) -> list[File] | None:
     if not (release := current_release(store, name)):
         return None
-    _check_index(release, recipe)
+    check_index(release, recipe)
     return release.files("index")
 
 
-def _check_index(release: Release, recipe: Recipe) -> None:
+def check_index(release: Release, recipe: Recipe) -> None:
     theirs, ours = release.manifest.index, recipe.dedup.index() if recipe.dedup else {}
     refusal = f"Cannot deduplicate against '{release.name}'"
     if theirs is None:

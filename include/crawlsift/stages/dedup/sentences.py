@@ -11,12 +11,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from crawlsift.algorithms.bands import Numbers
+from crawlsift.algorithms.arrays import Hashes, Numbers
 from crawlsift.algorithms.compiled import Texts
 from crawlsift.algorithms.cutting import union
 from crawlsift.algorithms.measures.marks import marks_with
 from crawlsift.algorithms.passages import OFF, Lengths, find_passages
-from crawlsift.algorithms.shingles import Words64
 from crawlsift.formats.conversations import are_conversations
 from crawlsift.stages.dedup.cluster import Cluster
 from crawlsift.stages.dedup.index import Index
@@ -113,7 +112,7 @@ class Repeats(Stage):
         save_cuts(gather(space.store, self.passages, PASSAGES), self.block_starts, space)
 
 
-def passages_of(documents: pa.RecordBatch, lengths: Lengths) -> tuple[Words64, Numbers]:
+def passages_of(documents: pa.RecordBatch, lengths: Lengths) -> tuple[Hashes, Numbers]:
     """As `find_passages`. A conversation has none: less its question, an answer makes no sense."""
     texts = documents["text"]
     if (are_spared := are_conversations(documents)).any():

@@ -10,8 +10,7 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 
-from crawlsift.algorithms.bands import Numbers
-from crawlsift.algorithms.shingles import Words64
+from crawlsift.algorithms.arrays import Hashes, Numbers
 from crawlsift.steps.minhash import MinHash
 
 DIGESTS = pa.schema(
@@ -81,7 +80,7 @@ def bands_schema(minhash: MinHash) -> pa.Schema:
     return DIGESTS.append(pa.field("sketch", pa.binary(minhash.permutations // 2)))
 
 
-def hashes_of(fingerprints: pa.RecordBatch) -> Iterator[tuple[Words64, Numbers]]:
+def hashes_of(fingerprints: pa.RecordBatch) -> Iterator[tuple[Hashes, Numbers]]:
     """Each kind that a document may share with another, and the row of each hash."""
     rows = np.arange(len(fingerprints))
     yield fingerprints["key"].to_numpy(), rows
@@ -94,11 +93,11 @@ def hashes_of(fingerprints: pa.RecordBatch) -> Iterator[tuple[Words64, Numbers]]
         yield passages.flatten().to_numpy(), np.repeat(rows, passages.value_lengths())
 
 
-def as_column(matrix: Words64) -> pa.FixedSizeBinaryArray:
+def as_column(matrix: Hashes) -> pa.FixedSizeBinaryArray:
     kind = pa.binary(8 * matrix.shape[1])
     return pa.Array.from_buffers(kind, len(matrix), [None, pa.py_buffer(matrix.ravel())])
 
 
-def as_matrix(column: pa.FixedSizeBinaryArray) -> Words64:
+def as_matrix(column: pa.FixedSizeBinaryArray) -> Hashes:
     words = np.frombuffer(memoryview(column.buffers()[1]).toreadonly(), np.uint64)
     return words.reshape(-1, column.type.byte_width // 8)[column.offset :][: len(column)]
