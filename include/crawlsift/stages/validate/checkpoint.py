@@ -32,6 +32,8 @@ class Checkpoint(Stage):
     lookup_files: int
     standards: Standards
     baseline: Baseline | None
+    keeps_report: bool
+    """A stream's work files end with their batch."""
 
     @classmethod
     def plan(cls, run: Run) -> Iterator[Self]:
@@ -47,6 +49,7 @@ class Checkpoint(Stage):
             lookup_files=len(located.parts),
             standards=standards,
             baseline=Baseline.find(run.store, run.name, recipe, draft.stages) if is_gated else None,
+            keeps_report=not draft.is_piece,
         )
 
     def models(self) -> dict[str, str]:
@@ -75,7 +78,8 @@ class Checkpoint(Stage):
         validation, page = run_checkpoint(expected, findings.drop_columns("repeated_id"))
         example = pc.min(findings["repeated_id"]).as_py()
         advice = f"One such id is {example!r}. Set extract.new_ids=true to replace them all."
-        _require(validation, space.save("report", REPORT, page.encode()), example and advice, space)
+        report = space.save("report", REPORT, page.encode())
+        _require(validation, example and advice, _pointing(report, space) * self.keeps_report)
         return validation
 
     def _compare(self, baseline: Baseline, figures: Figures, space: Workspace) -> None:
@@ -85,17 +89,20 @@ class Checkpoint(Stage):
         validation, page = run_checkpoint(expected, baseline.ratios(self.stages, figures))
         report = space.save("drift_report", "drift.html", page.encode())
         advice = "If the change is real, run again with validation.drift_ratio=off."
-        _require(validation, report, advice, space)
+        _require(validation, advice, _pointing(report, space))
         drift = Drift(**dict(validation), baseline=baseline.name, baseline_version=baseline.version)
         space.save("drift", "drift.json", drift.model_dump_json().encode())
 
 
-def _require(validation: Validation, report: Output, advice: str | None, space: Workspace) -> None:
+def _pointing(report: Output, space: Workspace) -> str:
+    return f"The report is at {space.store.locate(report.key)}"
+
+
+def _require(validation: Validation, *advice: str | None) -> None:
     if not validation.success:
         lines = [
             "Validation failed, so nothing was published. Not met:",
             *(f"  {check}" for check in validation.checks if not check.success),
-            advice,
-            f"The report is at {space.store.locate(report.key)}",
+            *advice,
         ]
         raise CrawlsiftError("\n".join(filter(None, lines)))

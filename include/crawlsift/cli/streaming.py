@@ -1,0 +1,103 @@
+"""The command that follows a stream."""
+
+import signal
+import sys
+from threading import Event
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option, Typer
+
+from crawlsift.cli.options import Assignments, RecipeName, StoreOption, Workers
+
+if TYPE_CHECKING:
+    from crawlsift.releases.release import Release
+
+commands = Typer()
+
+
+@commands.command()
+def stream(
+    source: Annotated[
+        str,
+        Argument(
+            metavar="SOURCE",
+            help="kafka://HOST:PORT/TOPIC, CC-NEWS (from this month) or CC-NEWS-YYYY-MM.",
+        ),
+    ],
+    store: StoreOption,
+    recipe: RecipeName = "default",
+    assignments: Assignments = None,
+    name: Annotated[
+        str | None, Option(help="What to call the release. By default the topic, or CC-NEWS.")
+    ] = None,
+    kafka_config: Annotated[
+        str | None, Option(metavar="FILE", help="librdkafka's properties, for SASL and TLS.")
+    ] = None,
+    batch_size: Annotated[
+        int | None, Option(help="The most in a batch. By default 10000 messages, or 4 files.")
+    ] = None,
+    batch_seconds: Annotated[
+        float | None,
+        Option(
+            help="How long a batch stays open (60), or the wait between looks at CC-NEWS (600)."
+        ),
+    ] = None,
+    to_end: Annotated[bool, Option("--to-end", help="Stop after what is there now.")] = False,
+    idle_seconds: Annotated[
+        float | None, Option(help="Stop once nothing has come for this long.")
+    ] = None,
+    skip_lost: Annotated[
+        bool, Option("--skip-lost", help="Go on although the source has lost unread data.")
+    ] = False,
+    keep_minutes: Annotated[
+        float, Option(help="How long a superseded version stays for its readers.")
+    ] = 60,
+    workers: Workers = None,
+) -> None:
+    """Append a Kafka topic, or CC-NEWS, to a release as it arrives."""
+    stop = _stop_on_signals()
+    from crawlsift import summaries
+    from crawlsift.recipe import parse_overrides
+    from crawlsift.runners import streaming
+
+    release = streaming.stream(
+        source,
+        store,
+        recipe=recipe,
+        overrides=parse_overrides(assignments or ()),
+        name=name,
+        kafka_config=kafka_config,
+        batch_size=batch_size,
+        batch_seconds=batch_seconds,
+        to_end=to_end,
+        idle_seconds=idle_seconds,
+        skip_lost=skip_lost,
+        keep_minutes=keep_minutes,
+        workers=workers,
+        stop=stop,
+        on_version=_announce,
+    )
+    print(summaries.published(release) if release else "Nothing came, so nothing was published.")
+
+
+def _announce(release: "Release") -> None:
+    version, profile = release.version, release.profile
+    print(
+        f"{version.published:%Y-%m-%d %H:%M:%S} {release.name}, version {version.number}: "
+        f"{profile.documents:,} kept of {profile.pages:,} so far",
+        flush=True,
+    )
+
+
+def _stop_on_signals() -> Event:
+    """The first lets the batch in hand be published. The second leaves it to the next start."""
+    stop = Event()
+
+    def stopping(number: int, _: object) -> None:
+        if stop.is_set():
+            sys.exit(128 + number)
+        stop.set()
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, stopping)
+    return stop

@@ -1,0 +1,1 @@
+"""What a stream adds to an ingest: its feeds, its memory of what it has kept, and merging."""

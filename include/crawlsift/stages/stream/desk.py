@@ -1,0 +1,81 @@
+"""The store as one batch sees it."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+
+from crawlsift.errors import TransientError
+from crawlsift.releases.pointer import RELEASES
+from crawlsift.stages import claims
+from crawlsift.storage.failures import attempt
+from crawlsift.storage.files import short_digest
+from crawlsift.storage.folder import Folder
+from crawlsift.storage.scratch import scratch_folder
+from crawlsift.storage.store import Content, Entry, Store
+
+
+class _Scratch(Folder):
+    def put(self, key: str, data: Content) -> None:
+        """Nothing here is read after a power cut, and syncing would be half of a batch's delay."""
+        with attempt(f"write {self.locate(key)}"):
+            (self.root / key).parent.mkdir(parents=True, exist_ok=True)
+            (self.root / key).write_bytes(data)
+
+
+class Desk(Store):
+    """Work files stay on this machine's disk: they cost no requests, and end with their batch.
+
+    So `gc` sees none of the batch's claims. Instead, each folder that is written among the
+    releases is claimed first, for a run of the desk's own.
+    """
+
+    def __init__(self, store: Store, scratch: Store, run: str) -> None:
+        self.address = store.address
+        self._store, self._scratch, self._run = store, scratch, run
+        self._claimed: set[str] = set()
+
+    def _of(self, key: str) -> Store:
+        # The mark of a parser that crashed has to outlive the process.
+        is_local = key.startswith(f"{claims.WORK}/") and not key.endswith("/attempt")
+        return self._scratch if is_local else self._store
+
+    def locate(self, key: str) -> str:
+        return self._of(key).locate(key)
+
+    def get(self, key: str, within: range | None = None) -> bytes | None:
+        return self._of(key).get(key, within)
+
+    def put(self, key: str, data: Content) -> None:
+        if key.startswith(RELEASES) and (folder := claims.folder_holding(key)) not in self._claimed:
+            claims.claim(self._store, self._run, [folder])
+            self._claimed.add(folder)
+        self._of(key).put(key, data)
+
+    def update(self, key: str, change: Callable[[bytes | None], bytes]) -> bytes:
+        return self._of(key).update(key, change)
+
+    def delete(self, key: str) -> None:
+        self._of(key).purge([key], claims.folder_holding(key).rpartition("/")[0])
+
+    def purge(self, keys: Sequence[str], within: str) -> None:
+        self._of(f"{within}/").purge(keys, within)
+
+    def walk(self, folder: str) -> Iterator[Entry]:
+        return self._of(folder).walk(folder)
+
+    def entry(self, key: str) -> Entry | None:
+        return self._of(key).entry(key)
+
+    def children(self, folder: str) -> tuple[list[Entry], list[str]]:
+        return self._of(folder).children(folder)
+
+
+@contextmanager
+def open_desk(store: Store, identity: object) -> Iterator[Desk]:
+    """One with the same identity takes over the claims of a desk whose process was killed."""
+    run = f"{claims.RUNS}/{short_digest(repr(identity).encode())}"
+    try:
+        with scratch_folder() as scratch:
+            yield Desk(store, _Scratch(scratch), run)
+    finally:
+        with suppress(TransientError):  # The store may be what failed.
+            claims.remove_folders(store, [run], claims.RUNS)
