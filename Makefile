@@ -9,7 +9,7 @@ BENCHMARKS := $(addprefix benchmark-,per_page chinese extraction classifier full
 	signatures dedup_accuracy dedup_speed dedup_scale whole_crawl airflow_overhead explain \
 	mix_scale export_tokens export_formats export_memory loader)
 
-.PHONY: demo test up benchmark $(BENCHMARKS) lock
+.PHONY: demo test fuzz up benchmark $(BENCHMARKS) lock
 # Benchmarks that shared the cores would spoil one another's times.
 .NOTPARALLEL:
 
@@ -27,6 +27,10 @@ test: $(READY) .venv/.torch
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/pytest --numprocesses 2
+
+# ARGUMENTS="--seed 7 --examples 5000 -k pages"
+fuzz: $(READY) .venv/.torch
+	$(BIN)/python tests/fuzz $(ARGUMENTS)
 
 up: $(READY)
 	scripts/airflow up

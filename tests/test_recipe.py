@@ -113,3 +113,7 @@ def test_a_mistaken_file_is_explained(tmp_path, text, message):
 def test_the_manual_lists_todays_settings():
     script = runpy.run_path(ROOT / "scripts/settings_table.py")
     assert script["PAGE"].read_text() == script["page"](), "run scripts/settings_table.py"
+
+
+def test_an_emoji_that_json_escaped_is_one_character():
+    assert parse_overrides(['a="\\ud83d\\ude00"']) == {"a": "😀"}

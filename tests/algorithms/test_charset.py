@@ -104,3 +104,7 @@ def test_real_texts_survive_their_legacy_charsets(data):
         body = row["text"].encode(codec, "ignore")
         for declared in (None, "utf-8", "iso-8859-1"):
             assert to_utf8(body, declared).decode() == body.decode(codec)
+
+
+def test_an_escape_that_never_ends_is_dropped():
+    assert to_utf8("日本語".encode("iso2022_jp") + b"\x1b(" + b"a" * 12) == "日本語".encode()

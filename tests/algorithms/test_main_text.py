@@ -147,3 +147,11 @@ def test_any_soup_makes_a_tree_whose_lines_all_get_a_chance(html):
     assert page.tokens["bag"].max() < 2 * len(tree)
     chances = score(page, shipped_weights())
     assert ((chances >= 0) & (chances <= 1)).all()
+
+
+def test_a_word_that_resets_a_lines_hash_takes_no_more_tokens_than_another():
+    def tokens(word):
+        with Extractor().parse(f"{word} ".encode() * 40) as document:
+            return len(describe(document, lay_out(document)).tokens)
+
+    assert tokens("aqrolwc") == tokens("another")

@@ -208,3 +208,10 @@ def test_a_recipe_for_cookies_is_no_notice():
     card = "<div class=cookie-recipe><p>Bake them for twelve minutes, and let them cool.</p></div>"
     page = f"<article><h1>Cookies</h1>{steps}{steps.replace('butter', 'eggs')}{card}</article>"
     assert "Bake them" in Extractor()(page.encode())
+
+
+@pytest.mark.parametrize("name", ["crawlsift", "resiliparse"])
+def test_entities_that_grow_when_decoded_overrun_no_buffer(name):
+    for start in (FIRST + "a" * size for size in range(6)):
+        text = Extractor(name=name)(f"<p>{start}{'&nGt;&nLt;' * 10_000}".encode())
+        assert text == start + "\u226b\u20d2\u226a\u20d2" * 10_000

@@ -72,7 +72,8 @@ def to_utf8(body: bytes, declared: str | None = None) -> bytes:
     if marks := UTF8_MARKS.match(body):
         body = body[marks.end() :]
     if b"\x1b" in body and body.isascii() and JIS_ESCAPE.search(body):
-        return _decode(body, "iso2022_jp_ext").encode()
+        # The incremental decoder raises at an escape that never ends, even when told to replace.
+        return body.decode("iso2022_jp_ext", "replace").removesuffix("\ufffd").encode()
     if _is_utf8(body):
         return body
     meta = META_CHARSET.search(body, 0, META_BYTES)

@@ -76,12 +76,13 @@ def parse_overrides(assignments: Iterable[str]) -> Tree:
 def _layers(name: str, folder: Path, seen: tuple[Path, ...] = ()) -> list[Tree]:
     """A recipe's settings, after those of the recipes that it extends."""
     built_in = name.lower() in built_in_recipes()
-    path = _BUILT_IN / f"{name.lower()}.yaml" if built_in else folder / Path(name).expanduser()
-    path = path.resolve()
-    if not path.is_file():
+    # Unlike pathlib, os.path does not raise for a name that no file could have.
+    typed = os.path.expanduser(name)  # noqa: PTH111
+    path = _BUILT_IN / f"{name.lower()}.yaml" if built_in else folder / typed
+    if not os.path.isfile(path):  # noqa: PTH113
         names = ", ".join(built_in_recipes())
         raise CrawlsiftError(f"There is no recipe '{name}': give a YAML file, or one of {names}.")
-    if path in seen:
+    if (path := path.resolve()) in seen:
         raise CrawlsiftError(f"The recipe {path} extends itself.")
     tree = {_normal(key): value for key, value in read_layer(path, "The recipe").items()}
     parent = tree.pop("extends", None)
@@ -90,6 +91,10 @@ def _layers(name: str, folder: Path, seen: tuple[Path, ...] = ()) -> list[Tree]:
 
 class _Constructor(SafeConstructor):
     tables: Container[str] = ()
+
+    def construct_scalar(self, node: Any) -> Any:
+        """JSON escapes an emoji as two halves, which YAML leaves apart."""
+        return super().construct_scalar(node).encode("utf-16", "surrogatepass").decode("utf-16")
 
     def construct_mapping(self, node: Any, deep: bool = False) -> Any:
         """A key with nothing after it changes nothing. As null, `pii:` would turn masking off."""
@@ -129,6 +134,9 @@ def _parse(document: bytes, subject: str, tables: Container[str] = ()) -> Any:
         where = f" on line {mark.line + 1}" if mark else ""
         problem = getattr(error, "problem", None) or f"{str(error).splitlines()[0]}; save as UTF-8"
         raise CrawlsiftError(f"{subject} is not valid YAML{where}: {problem}.") from None
+    # What ruamel.yaml raises for `!!int x`, or for a list that holds itself.
+    except (ValueError, LookupError, TypeError, RecursionError) as error:
+        raise CrawlsiftError(f"{subject} has a value that cannot be read ({error}).") from None
 
 
 def _merged(section: type[Settings], base: Tree, changes: Mapping[str, Any]) -> Tree:

@@ -41,7 +41,7 @@ def benchmark_texts(file: UserFile, fields: Names) -> list[str]:
     """The strings in or below the fields. A file without field names gives all of its text."""
     try:
         leaves = [leaf for row in _rows(file) for leaf in _leaves(row, ".")]
-    except (ValueError, csv.Error, pa.ArrowException, OSError) as error:
+    except (ValueError, RecursionError, csv.Error, pa.ArrowException, OSError) as error:
         raise CrawlsiftError(f"it is damaged or cut off ({error})") from error
     paths = {path for path, _ in leaves}
     chosen = {path for path in paths if any(f".{field.lower()}." in path for field in fields)}

@@ -1,6 +1,8 @@
 """The choice of who finds a page's main text, and the limits that bound what a page can cost."""
 
+import re
 from contextlib import AbstractContextManager
+from html import unescape
 from math import inf
 from typing import TYPE_CHECKING, Literal
 
@@ -55,7 +57,9 @@ class Extractor(Settings):
 
         from resiliparse.extract.html2text import extract_plain_text
 
-        return extract_plain_text(html.decode(), main_content=True)
+        # These two grow when decoded, and its copy of lexbor would write them past its buffer.
+        page = re.sub("&n[GL]t;", lambda entity: unescape(entity[0]), html.decode())
+        return extract_plain_text(page, main_content=True)
 
     def parse(self, html: bytes) -> AbstractContextManager["Document"]:
         from crawlsift.algorithms.main_text.parser import Limits, parse

@@ -57,10 +57,14 @@ class Body(NamedTuple):
         return cls(
             chunks,
             version,
-            start=int(start) if start.isdecimal() else 0,
-            size=int(size) if size.isdecimal() else None,
+            start=_number(start) or 0,
+            size=_number(size),
             marks_its_end=not span and headers.get("transfer-encoding", "").lower() == "chunked",
         )
+
+
+def _number(digits: str) -> int | None:
+    return int(digits) if digits.isdecimal() and len(digits) < 20 else None
 
 
 Opener = Callable[[int | None, str | None], AbstractContextManager[Body]]

@@ -76,7 +76,7 @@ def _read_line(
     """Count a line and list its first words. Returns the tokens used and the line's digest."""
     at = previous = digest = word = last = 0
     words = unspaced = 0
-    room = used + _MAX_WORDS
+    first, room = used, used + _MAX_WORDS
     while at < text.size:
         if text.data[at] <= 0x20:
             at += 1
@@ -84,7 +84,7 @@ def _read_line(
         start = at
         word, last, at = next_word(text, at)
         kind = kind_of(last)
-        if not digest:
+        if used == first:
             used = add(tokens, used, bag, mix(word, FIRST_WORD), 1.0)
         if used < room:
             used = add(tokens, used, bag, word, 1.0)

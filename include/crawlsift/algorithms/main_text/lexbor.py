@@ -30,6 +30,7 @@ DOCUMENT_NODES, DOCUMENT_TEXT, DOCUMENT_TAGS, DOCUMENT_ATTRIBUTES = 20, 21, 22, 
 DOCUMENT_PARSER = 26
 PARSER_TOKENIZER = 0
 TOKENIZER_TOKEN, TOKENIZER_ERRORS, TOKENIZER_TREE = 8, 11, 12
+TOKENIZER_START, TOKENIZER_POSITION, TOKENIZER_END = 16, 17, 18
 TOKEN_END, TOKEN_ATTRIBUTE, TOKEN_TAG, TOKEN_TYPE = 1, 4, 8, 9
 TOKEN_ATTRIBUTE_NEXT = 7
 TREE_DOCUMENT, TREE_OPEN_ELEMENTS, TREE_FORMATTING = 1, 4, 5
@@ -58,6 +59,7 @@ parse_chunk = _function("lxb_html_document_parse_chunk", types.uint32, 3)
 end_parsing = _function("lxb_html_document_parse_chunk_end", types.uint32, 1)
 set_token_callback = _function("lxb_html_tokenizer_callback_token_done_set_noi", types.void, 3)
 build_tree = _function("lxb_html_tree_construction_dispatcher", types.uint8, 2)
+reallocate = _function("lexbor_realloc", types.intp, 2)
 _attribute_by_name = _function("lxb_dom_attr_data_by_local_name", types.intp, 3)
 
 

@@ -100,7 +100,9 @@ def matches_at(text: Span, at: int, pattern: Bytes) -> bool:
 def _contains(text: Span, patterns: tuple[Bytes, ...]) -> bool:
     for pattern in patterns:
         for at in range(text.size):
-            if text.data[at] | 0x20 == pattern[0] and matches_at(text, at, pattern):
+            # Folded, a control can pass for punctuation, and a run of them would be quadratic.
+            byte = text.data[at]
+            if byte | 0x20 == pattern[0] and byte > 0x20 and matches_at(text, at, pattern):
                 return True
     return False
 

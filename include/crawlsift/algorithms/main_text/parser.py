@@ -46,6 +46,8 @@ _LIMITS = len(_REASONS)
 _TOKENS, _ALLOCATED, _LAST_CHUNK, _OPTIONS, _TAG_END, _METER_SIZE = range(2 * _LIMITS, 14)
 
 _CHUNK_BYTES = 1024
+_ROOM_BYTES = 4 * _CHUNK_BYTES
+"""More than a chunk can decode to."""
 _SEAM = ascii_of(" ")
 _ARENA_BYTES = 1 << 20
 _WITHOUT_EVENTS = _END_TAG = 1
@@ -98,6 +100,21 @@ def _is_overspent(meter: Any) -> bool:
     return overspent
 
 
+@inline
+def _make_room(tokenizer: int) -> bool:
+    """lexbor would write `&nGt;` or `&nLt;`, which grow when decoded, past a full buffer's end."""
+    buffer = fields(tokenizer)
+    if buffer[lx.TOKENIZER_END] - buffer[lx.TOKENIZER_POSITION] < _ROOM_BYTES:
+        used = buffer[lx.TOKENIZER_POSITION] - buffer[lx.TOKENIZER_START]
+        size = 2 * (used + _ROOM_BYTES)
+        start = lx.reallocate(buffer[lx.TOKENIZER_START], size)
+        if not start:
+            return False
+        buffer[lx.TOKENIZER_START], buffer[lx.TOKENIZER_END] = start, start + size
+        buffer[lx.TOKENIZER_POSITION] = start + used
+    return True
+
+
 @kernel
 def _on_token(tokenizer: int, token: int, meter_address: int) -> int:
     """Build the token into the tree and charge for it. Returning no token stops the parser."""
@@ -146,7 +163,7 @@ def _parse(html: Bytes, meter: Any, callback: int) -> tuple[int, bool]:
     while start < len(html):
         chunk = html[start : start + _CHUNK_BYTES]
         meter[_TAG_END] = 0
-        if lx.parse_chunk(document, chunk.ctypes.data, len(chunk)):
+        if not _make_room(tokenizer) or lx.parse_chunk(document, chunk.ctypes.data, len(chunk)):
             return document, True
         # A tag that never ends never reaches the callback.
         meter[_STEPS] += len(chunk) * _count_attributes(fields(tokenizer)[lx.TOKENIZER_TOKEN])
