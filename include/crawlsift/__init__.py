@@ -1,5 +1,6 @@
 """Common Crawl in, a validated, training-ready dataset out."""
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -20,10 +21,14 @@ if TYPE_CHECKING:
     from crawlsift.runners.local import take_down as take_down
     from crawlsift.runners.mixing import mix as mix
     from crawlsift.runners.training import train_classifier as train_classifier
+    from crawlsift.sifting import sift as sift
     from crawlsift.steps.step import Outcome as Outcome
     from crawlsift.steps.step import Rejection as Rejection
     from crawlsift.text import extract_text as extract_text
     from crawlsift.text import mask_pii as mask_pii
+
+# Flink's workers replace `print`, and Numba will not load unless it finds it under its own name.
+vars(sys.modules[print.__module__]).setdefault(print.__name__, print)
 
 # Loaded on first use, so that `crawlsift --help` does not wait for Arrow and Numba.
 _MODULES = {
@@ -45,6 +50,7 @@ _MODULES = {
     "open_release": "releases.release",
     "run": "runners.local",
     "save_report": "report.page",
+    "sift": "sifting",
     "take_down": "runners.local",
     "train_classifier": "runners.training",
 }
