@@ -12,7 +12,8 @@ Shows the work files and superseded versions that nothing needs, in the log of `
 from airflow.sdk import Param, dag, task
 
 from crawlsift import summaries
-from crawlsift.jobs.garbage import IDLE_DAYS, collect_garbage
+from crawlsift.jobs import IDLE_DAYS
+from crawlsift.jobs.garbage import collect_garbage
 from crawlsift_airflow import forms
 from crawlsift_airflow.tasks import RETRIES, run_store
 

@@ -11,6 +11,7 @@ from crawlsift.cli.options import (
     StoreArgument,
     Workers,
 )
+from crawlsift.jobs import IDLE_DAYS
 
 commands = Typer()
 
@@ -40,7 +41,7 @@ def collect_garbage(
     yes: Annotated[bool, Option("--yes", "-y", help="Remove without asking.")] = False,
     idle_days: Annotated[
         float, Option(min=0, help="Take a run for dead once it has done nothing for this long.")
-    ] = 30,
+    ] = IDLE_DAYS,
 ) -> None:
     """Show, then remove, work files and superseded versions that nothing needs."""
     from crawlsift import summaries
