@@ -19,6 +19,7 @@ from crawlsift_airflow.tasks import RETRIES, lay_out_release, run_store
 FORM = {
     "store": forms.STORE,
     "name": Param("main", type="string", title="Release", description="The one to amend."),
+    **forms.CLUSTER,
 }
 
 

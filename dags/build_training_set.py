@@ -70,6 +70,7 @@ FORM = {
         description="A folder that every worker sees, or an s3:// prefix. By default the Variable "
         "crawlsift_export_to, or else training/NAME/FORMAT in the store.",
     ),
+    **forms.CLUSTER,
 }
 
 

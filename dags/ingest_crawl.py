@@ -51,6 +51,7 @@ FORM = {
         title="After",
         description="The run that dedup waits for, since it is remaking an earlier crawl.",
     ),
+    **forms.CLUSTER,
 }
 
 

@@ -34,6 +34,7 @@ FORM = {
         title="URLs",
         description="One page a line.",
     ),
+    **forms.CLUSTER,
 }
 
 
@@ -48,7 +49,8 @@ def record() -> list[children.Order]:
     return [
         {
             "trigger_run_id": children.next_attempt(CHILD, children.name_of(name, run)),
-            "conf": {"store": store.address, "name": name},
+            "conf": {"store": store.address, "name": name}
+            | {key: form[key] for key in forms.CLUSTER},
         }
         for name in names
     ]

@@ -20,7 +20,8 @@ from airflow.sdk import Param, dag, task
 
 from crawlsift import pipeline, summaries
 from crawlsift.classifiers import training
-from crawlsift_airflow import forms
+from crawlsift.stages.extract import Extract
+from crawlsift_airflow import clusters, forms
 from crawlsift_airflow.tasks import RETRIES, download, run_store
 
 FORM = {
@@ -55,6 +56,7 @@ FORM = {
         title="Seed",
         description="Decides the sample and what is held out.",
     ),
+    **forms.CLUSTER,
 }
 
 
@@ -71,9 +73,9 @@ def asked() -> training.Training:
 
 
 @task
-def discover(side: training.Side) -> list[pipeline.Task]:
+def discover(side: training.Side) -> list[clusters.Assigned]:
     with run_store() as store:
-        return training.plan(store, asked(), side)
+        return clusters.bundled(Extract.name, training.plan(store, asked(), side))
 
 
 @task(trigger_rule="none_failed")

@@ -8,6 +8,7 @@ from airflow.sdk import Param, get_current_context
 
 from crawlsift.errors import CrawlsiftError
 from crawlsift.recipe import Recipe, built_in_recipes, load_recipe, parse_overrides
+from crawlsift.runners.engines import ENGINES
 from crawlsift.stages.discover import crawl_id
 
 LINES = {"type": "string"}
@@ -46,6 +47,26 @@ MAX_FILES = Param(
     title="Most files",
     description=f"Read only this many, spread over the input. A crawl id needs it. {HOW_MANY}",
 )
+CLUSTER = {
+    "engine": Param(
+        os.environ.get("CRAWLSIFT_ENGINE") or "local",
+        type="string",
+        enum=list(ENGINES),
+        values_display={"local": "Airflow's workers", "ray": "Ray", "spark": "Spark"},
+        section="Cluster",
+        title="Engine",
+        description="Who does the work. The connection crawlsift_ray or crawlsift_spark says "
+        "where the cluster is.",
+    ),
+    "workers": Param(
+        None,
+        type=["null", "integer"],
+        minimum=1,
+        section="Cluster",
+        title="Tasks at once",
+        description="On Ray or Spark. By default as many as it has cores for, but for downloads.",
+    ),
+}
 
 
 def filled_in(form: Mapping[str, Param]) -> Mapping[str, Any]:

@@ -7,6 +7,7 @@ from airflow.sdk import Connection
 from airflow.sdk.exceptions import AirflowNotFoundException
 
 from crawlsift.errors import CrawlsiftError
+from crawlsift.runners.variables import AWS_KEYS, set_variables
 from crawlsift.storage.sources import open_store
 from crawlsift.storage.store import Store
 
@@ -19,7 +20,6 @@ _EXTRAS = {
     "aws_session_token": "AWS_SESSION_TOKEN",
     "profile_name": "AWS_PROFILE",
 }
-_KEYS = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
 
 
 def connected_store(address: str) -> Store:
@@ -28,19 +28,14 @@ def connected_store(address: str) -> Store:
     The connection becomes this process's AWS variables, so it also serves S3 inputs and models,
     and `open_release(store.address)`.
     """
-    wanted = _inherited() | _connection_variables()
-    for name, value in wanted.items():
-        if value:
-            os.environ[name] = value
-        else:
-            os.environ.pop(name, None)
+    set_variables(_inherited() | _connection_variables())
     return open_store(address)
 
 
 @cache
 def _inherited() -> dict[str, str]:
     """What a long-lived process goes back to when the connection is changed or deleted."""
-    return {name: os.environ.get(name, "") for name in (*_KEYS, *_EXTRAS.values())}
+    return {name: os.environ.get(name, "") for name in (*AWS_KEYS, *_EXTRAS.values())}
 
 
 def _connection_variables() -> dict[str, str]:
@@ -55,5 +50,5 @@ def _connection_variables() -> dict[str, str]:
             f"its password, no host, and only these extras: {', '.join(_EXTRAS)}."
         )
     # Inherited keys would outrank the connection's profile, and spoil its keys with their token.
-    own = dict(zip(_KEYS, keys, strict=True)) if keys[0] or "profile_name" in extras else {}
+    own = dict(zip(AWS_KEYS, keys, strict=True)) if keys[0] or "profile_name" in extras else {}
     return own | {_EXTRAS[name]: str(value or "") for name, value in extras.items()}

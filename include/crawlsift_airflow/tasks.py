@@ -13,7 +13,7 @@ from crawlsift.errors import CrawlsiftError, TransientError
 from crawlsift.stages.extract import Extract
 from crawlsift.stages.stage import Stage
 from crawlsift.storage.store import Store
-from crawlsift_airflow import DOWNLOADS, assets
+from crawlsift_airflow import DOWNLOADS, assets, clusters
 from crawlsift_airflow.stores import connected_store
 
 RETRIES = {"retries": 2, "retry_delay": timedelta(seconds=30)}
@@ -74,8 +74,11 @@ def _stopping_siblings() -> Iterator[None]:
 
 
 @task(map_index_template="{{ task.op_kwargs.assigned.label }}")
-def work(assigned: pipeline.Task) -> str:
+def work(assigned: Any) -> str:
+    """Does a task, or has a cluster do a bundle of them."""
     with _stopping_siblings(), run_store() as store:
+        if "tasks" in assigned:
+            return clusters.drive(store, assigned)
         return pipeline.work(store, assigned)
 
 
@@ -84,10 +87,11 @@ download = work.override(pool=DOWNLOADS, priority_weight=0, weight_rule="absolut
 
 
 @task
-def plan(stage: str, done: Sequence[str]) -> list[pipeline.Task]:
+def plan(stage: str, done: Sequence[str]) -> list[clusters.Assigned]:
     with run_store() as store:
+        kind = Stage.at(stage)
         # Airflow fetches a slice in one request, and otherwise makes one for each item.
-        return pipeline.plan(store, Stage.at(stage), done[:])
+        return clusters.bundled(kind.name, pipeline.plan(store, kind, done[:]))
 
 
 @task(outlets=[assets.RELEASE])

@@ -4,6 +4,7 @@ import atexit
 import gc
 import signal
 import sys
+import warnings
 
 from typer import Typer
 
@@ -28,6 +29,8 @@ def main() -> None:
     # The libraries make a million lasting objects, and searching them for cycles costs a second.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    # Great Expectations imports it, if it is installed. Nothing here hands it a frame.
+    warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
     try:
         app(prog_name="crawlsift")
     except (CrawlsiftError, OSError) as error:

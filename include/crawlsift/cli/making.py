@@ -98,6 +98,7 @@ def train_classifier(
     recipe: RecipeName = "default",
     assignments: Assignments = None,
     seed: Annotated[int, Option(help="Decides the sample and what is held out.")] = 0,
+    engine: Engine = "local",
     workers: Workers = None,
     max_files: MaxFiles = None,
 ) -> None:
@@ -113,6 +114,7 @@ def train_classifier(
         recipe=recipe,
         overrides=parse_overrides(assignments or ()),
         seed=seed,
+        engine=engine,
         workers=workers,
         max_files=max_files,
         progress=True,

@@ -3,10 +3,9 @@
 import logging
 from collections import Counter, deque
 from collections.abc import Generator, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
-from functools import partial
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn, TimeElapsedColumn
@@ -14,16 +13,14 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn
 from crawlsift import pipeline
 from crawlsift.errors import CrawlsiftError, TransientError
 from crawlsift.runners.engines import engine_named
-from crawlsift.runners.engines.engine import Engine
+from crawlsift.runners.engines.engine import Engine, gist
 from crawlsift.stages.stage import Stage
 from crawlsift.storage.store import Store
 
 _PATIENCE_SECONDS = 3
 _MOST_DEATHS = 3
-"""Of the workers that take one task. On a cluster, a failed disk or server counts as one."""
+"""Of the workers that take one task. Any other of an engine's setbacks counts as one."""
 _MOST_RESTARTS = 2
-_PARSING = "extract"
-"""The stage in which a page could crash the process."""
 
 _log = logging.getLogger(__name__)
 
@@ -54,10 +51,9 @@ class Workers:
 
     def work(self, store: Store, stage: str, tasks: Sequence[pipeline.Task]) -> list[str]:
         bar = self.bars.add_task(stage, total=len(tasks))
-        is_alone = self.engine.slots == 1 or (len(tasks) == 1 and stage != _PARSING)
-        if is_alone and not self.engine.is_remote:
+        if not (slots := self.engine.slots(store, stage, tasks)):
             return [pipeline.work(store, task) for task in self.bars.track(tasks, task_id=bar)]
-        with closing(self._share(store, stage, tasks)) as ending:
+        with closing(self._share(store, stage, tasks, slots)) as ending:
             done = dict(self.bars.track(ending, len(tasks), task_id=bar))
         return [done[number] for number in range(len(tasks))]
 
@@ -68,33 +64,32 @@ class Workers:
         return done
 
     def _share(
-        self, store: Store, stage: str, tasks: Sequence[pipeline.Task]
+        self, store: Store, stage: str, tasks: Sequence[pipeline.Task], slots: int
     ) -> Generator[tuple[int, str]]:
         """Each task's number and receipt, as it ends. The first failure ends them all."""
-        begin, is_remote = self.engine.prepare(store, tasks), self.engine.is_remote
+        begin = self.engine.prepare(store, tasks)
         waiting, failures = deque(range(len(tasks))), Counter[int]()
         busy: dict[Future[str], int] = {}
         try:
             while waiting or busy:
-                while waiting and len(busy) < self.engine.slots:
+                while waiting and len(busy) < slots:
                     number = waiting.popleft()
                     busy[begin(tasks[number])] = number
                 ended = wait(busy, _PATIENCE_SECONDS, FIRST_COMPLETED).done
                 # Unless the work is about to end, this process has nothing better to do.
-                if not (ended or is_remote):
+                if not ended:
                     pipeline.preload(self.stages)
                 for future in ended:
                     number, error = busy.pop(future), future.exception()
-                    may_pass = is_remote and isinstance(error, TransientError)
-                    if not (error and (may_pass or isinstance(error, BrokenExecutor))):
+                    if not isinstance(error, self.engine.setbacks):
                         yield number, future.result()
+                        _log.info("%s: %d tasks left", stage, len(waiting) + len(busy))
                         continue
                     failures[number] += 1
                     _report(error, f"{stage} {tasks[number]['label']}", failures[number])
                     waiting.appendleft(number)
         finally:
-            for future in busy:
-                self.engine.cancel(future)
+            self.engine.cancel(busy)
 
 
 @contextmanager
@@ -112,9 +107,6 @@ def open_workers(engine: str, count: int | None, *, progress: bool) -> Iterator[
         yield Workers(opened, bars)
 
 
-local_workers = partial(open_workers, "local")
-
-
 def _report(error: BaseException, task: str, failures: int) -> None:
     if isinstance(error, TransientError):
         if failures == _MOST_DEATHS:
@@ -123,7 +115,7 @@ def _report(error: BaseException, task: str, failures: int) -> None:
     elif failures == _MOST_DEATHS:
         raise CrawlsiftError(
             f"{failures} workers died at {task}, perhaps for lack of memory. Run again, with fewer "
-            "workers if need be: finished work is kept."
+            f"workers if need be: finished work is kept. The last: {gist(error)}"
         )
     else:
         _log.warning("A worker died at %s. Another takes over.", task)

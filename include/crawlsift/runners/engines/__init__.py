@@ -8,7 +8,7 @@ from crawlsift.errors import CrawlsiftError
 if TYPE_CHECKING:
     from crawlsift.runners.engines.engine import Engine
 
-ENGINES = ("local",)
+ENGINES = ("local", "ray", "spark")
 
 
 def engine_named(typed: str) -> "type[Engine]":

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from concurrent.futures import BrokenExecutor, Future
 from functools import partial
 from threading import Thread
@@ -11,6 +11,7 @@ import loky
 
 from crawlsift import pipeline
 from crawlsift.runners.engines.engine import Begin, Engine
+from crawlsift.stages.extract import Extract
 from crawlsift.storage.store import Store
 
 
@@ -44,18 +45,22 @@ class _Process:
 class Local(Engine):
     """By default a process for each core. They start when they are first needed."""
 
-    is_remote = False
+    setbacks = (BrokenExecutor,)
 
-    def __init__(self, slots: int | None) -> None:
-        self.slots = slots or loky.cpu_count()
-        self._processes = [_Process() for _ in range(self.slots)]
+    def __init__(self, count: int | None) -> None:
+        self._processes = [_Process() for _ in range(count or loky.cpu_count())]
+
+    def slots(self, store: Store, stage: str, tasks: Sequence[pipeline.Task]) -> int:
+        # Even a lone task needs a process of its own if a page could crash it.
+        is_shared = len(self._processes) > 1 and (len(tasks) > 1 or stage == Extract.name)
+        return len(self._processes) if is_shared else 0
 
     def prepare(self, store: Store, tasks: Sequence[pipeline.Task]) -> Begin:
         return partial(self._begin, store)
 
-    def cancel(self, future: Future[str]) -> None:
+    def cancel(self, futures: Collection[Future[str]]) -> None:
         for process in self._processes:
-            if process.latest is future:
+            if process.latest in futures:
                 process.end()
 
     def close(self) -> None:

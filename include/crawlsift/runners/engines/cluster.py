@@ -1,0 +1,84 @@
+"""What the engines of clusters share. Each task is one call, which a thread waits for."""
+
+import socket
+from abc import abstractmethod
+from collections.abc import Callable, Collection, Sequence
+from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor, wait
+from dataclasses import replace
+from urllib.parse import urlsplit
+
+from crawlsift.errors import CrawlsiftError, TransientError
+from crawlsift.pipeline import MOST_TASKS, Task, first_shard
+from crawlsift.runners.engines.engine import Begin, Engine
+from crawlsift.runners.engines.errands import Errand, receipt_from
+from crawlsift.stages.extract import Extract
+from crawlsift.stages.validate.checkpoint import Checkpoint
+from crawlsift.storage import web
+from crawlsift.storage.store import Store
+
+POLITE_DOWNLOADS = 8
+"""From a web server at once. Common Crawl's own downloader opens ten connections."""
+_MOST_INTERRUPTIONS = 20
+_CONNECT_SECONDS = 10
+
+
+class Cluster(Engine):
+    setbacks = (BrokenExecutor, TransientError)
+    """Among many machines, one with a full disk or a bad link must not end the run."""
+
+    def __init__(self, count: int | None) -> None:
+        self._count = count
+        self._threads = ThreadPoolExecutor(count or MOST_TASKS)
+
+    @abstractmethod
+    def call(self, function: Callable[[], str], label: str) -> str:
+        """On one core of the cluster. Raises BrokenExecutor if its worker dies."""
+
+    @abstractmethod
+    def interrupt(self) -> None:
+        """End this engine's calls, and nobody else's."""
+
+    def slots(self, store: Store, stage: str, tasks: Sequence[Task]) -> int:
+        shard = first_shard(store, tasks[0])
+        # A checkpoint is little but a slow import, which the driver makes while it waits.
+        if not shard or isinstance(shard, Checkpoint):
+            return 0
+        if isinstance(shard, Extract) and shard.source.address.startswith(web.SCHEMES):
+            return self._count or POLITE_DOWNLOADS
+        # All of them, so that the cluster can grow to meet them.
+        return self._count or MOST_TASKS
+
+    def prepare(self, store: Store, tasks: Sequence[Task]) -> Begin:
+        # A stage's tasks have the same makings.
+        errand = Errand.of(store, tasks[0])
+        return lambda task: self._threads.submit(self._send, replace(errand, task=task))
+
+    def cancel(self, futures: Collection[Future[str]]) -> None:
+        # Over again, since a call may have been on its way.
+        for _ in range(_MOST_INTERRUPTIONS):
+            if not (futures := [each for each in futures if not (each.cancel() or each.done())]):
+                return
+            self.interrupt()
+            wait(futures, 0.5)
+
+    def close(self) -> None:
+        self._threads.shutdown(wait=False)
+
+    def _send(self, errand: Errand) -> str:
+        return receipt_from(self.call(errand.packed(), errand.task["label"]))
+
+
+def require_listening(variable: str, address: str, default_port: int) -> None:
+    """The clients themselves would go on trying for minutes. An address may hold a token."""
+    try:
+        url = urlsplit(address if "://" in address else f"//{address}")
+        host, port = url.hostname or "", url.port or default_port
+    except ValueError:
+        raise CrawlsiftError(f"{variable} does not name a host and a port.") from None
+    try:
+        socket.create_connection((host, port), _CONNECT_SECONDS).close()
+    except OSError as error:
+        raise CrawlsiftError(
+            f"Nothing answers at {host}:{port}: {error.strerror or error}. Start the cluster, or "
+            f"correct {variable}."
+        ) from None
