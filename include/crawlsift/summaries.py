@@ -4,11 +4,14 @@ import shlex
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+import pyarrow as pa
 from rich.filesize import decimal
 from tabulate import tabulate
 
 from crawlsift.classifiers.report import Classifier
+from crawlsift.documents import source_ids
 from crawlsift.exports.records import list_exports
+from crawlsift.releases.lineage import Lineage, synthetic_share
 from crawlsift.releases.manifest import REPORT, Mixture, ReleaseManifest
 from crawlsift.releases.profile import BYTES_PER_TOKEN
 from crawlsift.releases.release import TRAIN, Release
@@ -17,6 +20,7 @@ from crawlsift.releases.staleness import Staleness
 if TYPE_CHECKING:
     from crawlsift.jobs.garbage import Garbage
     from crawlsift.releases.explanation import Fate
+    from crawlsift.stages.synthesize.ask import Estimate
 
 _MOST_FILES_NAMED = 5
 
@@ -30,7 +34,8 @@ def published(release: Release) -> str:
     lines = [
         _funnel(manifest),
         "",
-        *(_mixture(manifest.mix, manifest.documents) if manifest.mix else ()),
+        *(_mixture(manifest.mix, manifest) if manifest.mix else ()),
+        *(_synthesis(lineage, release) if (lineage := Lineage.of(manifest)) else ()),
         *notes,
         f"Published {release.name}, version {release.version.number}",
         f"Release: {release.location}",
@@ -43,6 +48,7 @@ def listing(releases: Sequence[Release]) -> str:
     """A store's versions, its exports, and which mixes and exports are stale."""
     if not releases:
         return "No releases."
+    current = {release.name: release for release in releases}
     rows = [
         (
             release.name,
@@ -53,6 +59,7 @@ def listing(releases: Sequence[Release]) -> str:
             release.location,
         )
         for release in releases
+        if not release.version.is_stream or release is current[release.name]
     ]
     heading = ("Name", "Version", "Published (UTC)", "Documents", "Rejected", "Location")
     sections = [tabulate(rows, heading, intfmt=",", disable_numparse=[0])]
@@ -64,7 +71,10 @@ def listing(releases: Sequence[Release]) -> str:
         columns = ("Export", "Format", "Of", "Version", "Tokens")
         sections.append(tabulate(made, columns, intfmt=",", disable_numparse=[0, 2]))
     staleness = Staleness(releases)
-    stale = [(f"mix {name}", reason) for name, reason in staleness.releases().items()]
+    stale = [
+        (f"{'mix' if current[name].manifest.mix else 'synthesis'} {name}", reason)
+        for name, reason in staleness.releases().items()
+    ]
     stale += [
         (f"export {e.destination}", r) for e in exports if (r := staleness.of([e.source.folder]))
     ]
@@ -72,6 +82,22 @@ def listing(releases: Sequence[Release]) -> str:
         advice = "Run each again to rebuild it, mixes before their exports."
         sections.append(f"{tabulate(stale, ('Stale', 'Because'))}\n{advice}")
     return "\n\n".join(sections)
+
+
+def estimated(estimate: "Estimate") -> str:
+    rows = [
+        ("Documents", estimate.documents),
+        ("Pieces", estimate.pieces),
+        ("Answers in the store", estimate.stored),
+        ("Tokens that those took", estimate.stored_tokens),
+        ("Requests to send", estimate.requests),
+        ("Tokens of their prompts, about", estimate.prompt_tokens),
+        ("Tokens of their answers, about", estimate.answer_tokens),
+        ("Tokens of their answers, at most", estimate.most_answer_tokens),
+        ("A budget for it all, about", estimate.budget),
+    ]
+    basis = f"A token is taken as {BYTES_PER_TOKEN} bytes, and an answer as long as its piece."
+    return f"{tabulate(rows, intfmt=',', tablefmt='plain')}\n\nNothing was sent. {basis}"
 
 
 def trained(classifier: Classifier) -> str:
@@ -104,6 +130,8 @@ def fate(own: "Fate") -> str:
         "Duplicate of": own.duplicate_of,
         "Survivor": own.survivor
         and f"{own.survivor.url or own.survivor.id}, {_verdict(own.survivor)}",
+        "Synthetic": own.synthetic and f"written by {own.model}, prompt {own.prompt_digest}",
+        "Rewrite of": source_ids(pa.array([own.id]))[0].as_py(),
         "Drawn from": own.source,
         "Ends in": own.spliced_url or own.spliced_id,
         "Language": own.language,
@@ -165,7 +193,7 @@ def _tame(text: str) -> str:
     return "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)
 
 
-def _mixture(mix: Mixture, left: int) -> Iterator[str]:
+def _mixture(mix: Mixture, manifest: ReleaseManifest) -> Iterator[str]:
     rows = [
         (f"{each.axis}.{each.name}", each.target, each.result, each.tokens, each.available)
         for each in mix.shares
@@ -175,12 +203,30 @@ def _mixture(mix: Mixture, left: int) -> Iterator[str]:
         yield from (tabulate(rows, heading, intfmt=",", floatfmt=".2%"), "")
     counter = mix.tokenizer or f"an estimate, {BYTES_PER_TOKEN} bytes each"
     yield f"Drew {mix.tokens:,} tokens for a budget of {mix.budget:,}, counted by {counter}."
+    if (share := synthetic_share(manifest)) is not None:
+        yield f"Of these, {share:.2%} are synthetic."
     for name, split in mix.splits.items():
         after = " after augmentation" * (name == TRAIN and split.tokens != mix.tokens)
         documents = f"{split.rows:,} row" + "s" * (split.rows > 1)
         yield f"  {name}: {documents}, {split.tokens:,} tokens{after}"
-    if taken_down := sum(split.rows for split in mix.splits.values()) - left:
+    if taken_down := sum(split.rows for split in mix.splits.values()) - manifest.documents:
         yield f"Takedowns have since removed {taken_down:,} of these rows."
+    yield ""
+
+
+def _synthesis(lineage: Lineage, release: Release) -> Iterator[str]:
+    manifest = release.manifest
+    spent = manifest.stages[0].tallies
+    yield (
+        f"Synthetic: {lineage.documents:,} documents of {lineage.source}, in {manifest.pages:,} "
+        f"pieces, rewritten by {_tame(lineage.model)} in the style {lineage.style}."
+    )
+    if spent.get("answer_tokens"):
+        yield (
+            f"The server counted {spent['prompt_tokens']:,} tokens of prompts and "
+            f"{spent['answer_tokens']:,} of answers, in this run and earlier ones."
+        )
+    yield f"Answers: {release.store.locate(lineage.answers)} (as they came, and so not masked)"
     yield ""
 
 

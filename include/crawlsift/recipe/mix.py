@@ -40,7 +40,7 @@ _ROUNDING = 0.011
 """Three times 33% is a whole."""
 
 
-def _amount(typed: object) -> float:
+def amount(typed: object) -> float:
     if isinstance(typed, int | float) and not isinstance(typed, bool):
         return typed
     found = _AMOUNT.fullmatch(str(typed).strip().lower())
@@ -50,7 +50,7 @@ def _amount(typed: object) -> float:
 
 
 def _share(typed: object) -> float:
-    if not 0 < (share := _amount(typed)) <= 1:
+    if not 0 < (share := amount(typed)) <= 1:
         raise ValueError("give a share above 0, such as 5% or 0.05")
     return share
 
@@ -68,7 +68,7 @@ def _weights(typed: object) -> dict[str, float | None]:
         return given
     if blank := [name for name, weight in given.items() if weight is None]:
         raise ValueError(f"give '{blank[0]}' a weight too")
-    weights = {name: _amount(weight) for name, weight in given.items()}
+    weights = {name: amount(weight) for name, weight in given.items()}
     total = sum(weights.values())
     if min(weights.values()) < 0 or not 0 < total < math.inf:
         raise ValueError("weights must be 0 or more, and one must be above 0")
@@ -91,7 +91,7 @@ class Mix(Settings):
     """What to call the release. By default the file's name."""
     sources: Weights = Field(min_length=1)
     """Releases, or patterns such as CC-MAIN-2025-*. A release belongs to the first that fits."""
-    tokens: Annotated[int, BeforeValidator(_amount), Field(gt=0, lt=1 << 53)] | None = None
+    tokens: Annotated[int, BeforeValidator(amount), Field(gt=0, lt=1 << 53)] | None = None
     """The training split's budget. By default as many as the sources hold."""
     tokenizer: str | None = None
     """What counts tokens: a name on the Hugging Face Hub, or a file. By default an estimate."""
@@ -105,13 +105,15 @@ class Mix(Settings):
     """By band of `quality_score`, named after its lowest score."""
     site_cap: Part | None = None
     """The most of the budget that one registered domain may take, repeats included."""
+    synthetic_cap: Part | None = Field(None, lt=1)
+    """The most of the training split that synthetic releases may take."""
     max_copies: int = Field(4, ge=1, le=40)
     """How often a document may appear. Four epochs cost little (Muennighoff et al., 2023)."""
     duplicate_power: float = Field(0, ge=-2, le=2)
     """A document's chance is in proportion to (1 + `duplicate_count`) to this power."""
     dedup: Literal["near", "exact"] | None = "near"
     """Which duplicates across the sources to remove."""
-    validation: Annotated[float, BeforeValidator(_amount), Field(ge=0)] | None = 0.01
+    validation: Annotated[float, BeforeValidator(amount), Field(ge=0)] | None = 0.01
     """The validation split's size: a share of the budget, or a number of tokens."""
     augment: Augment = Augment()
     """Noise for the training split."""
@@ -142,7 +144,7 @@ class Mix(Settings):
     @field_validator("quality")
     @classmethod
     def _read_bands(cls, weights: dict[str, Any]) -> dict[str, Any]:
-        names = [OTHER if name.lower() == OTHER else f"{_amount(name):g}" for name in weights]
+        names = [OTHER if name.lower() == OTHER else f"{amount(name):g}" for name in weights]
         return _renamed(weights, names)
 
     @field_validator("dedup", mode="before")
@@ -157,7 +159,7 @@ class Mix(Settings):
     @classmethod
     def _read_chances(cls, typed: object) -> object:
         if isinstance(typed, Mapping):
-            return {name: _amount(chance) for name, chance in typed.items()}
+            return {name: amount(chance) for name, chance in typed.items()}
         return typed or {}
 
     @field_validator("validation")

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from crawlsift.releases.lineage import Lineage, synthetic_share
 from crawlsift.releases.manifest import Mixture, StageCounts
 from crawlsift.releases.profile import SAMPLES_PER_REASON, Profile, Sample, commonest
+from crawlsift.releases.reasons import folded
 from crawlsift.releases.release import Release
 from crawlsift.releases.staleness import Staleness
 from crawlsift.report.catalogue import Catalogue, Listed, listed, totals
@@ -60,6 +62,14 @@ class Sheet:
     def mixture(self) -> Mixture | None:
         return self.release.manifest.mix if self.profile.is_derived else None
 
+    @property
+    def synthetic_share(self) -> float | None:
+        return synthetic_share(self.release.manifest) if self.mixture else None
+
+    @property
+    def lineage(self) -> Lineage | None:
+        return Lineage.of(self.release.manifest) if self.profile.is_derived else None
+
     @cached_property
     def stale_because(self) -> str | None:
         sources = self.release.manifest.made_from if self.profile.is_derived else ()
@@ -76,7 +86,7 @@ class Sheet:
         for sample in self.profile.figures.samples:
             # A superseded version still quotes pages that have since been taken down.
             if not (sample.excerpt and self.catalogue.takedowns.covers(sample.url, sample.domain)):
-                samples[sample.stage, _folded(sample.reason)].append(sample)
+                samples[sample.stage, folded(sample.reason)].append(sample)
         reasons = [
             Reason(stage.stage, name, pages, samples[stage.stage, name][:SAMPLES_PER_REASON])
             for stage in self.stages
@@ -114,18 +124,12 @@ class Sheet:
                 yield subject, [s for s in moved[:_MOST_SHIFTS] if abs(s.change) >= _LEAST_SHIFT]
 
 
-def _folded(reason: str) -> str:
-    """After years of crawls, a reason for each earlier one would crowd out all others."""
-    kind, is_elsewhere, _ = reason.partition("_duplicate:")
-    return f"{kind}_duplicate:*" if is_elsewhere else reason
-
-
 def _stages(profile: Profile) -> list[StageCounts]:
     stages = []
     for stage in profile.stages:
         rejected: Counter[str] = Counter()
         for reason, pages in stage.rejected.items():
-            rejected[_folded(reason)] += pages
+            rejected[folded(reason)] += pages
         stages.append(stage.model_copy(update={"rejected": commonest(rejected)}))
     return stages
 

@@ -56,6 +56,9 @@ async function unpack() {
   return fates;
 }
 
+/** A rewrite's id begins with its source's. */
+const sourceOf = (id) => id?.match(/^(.*)#synthetic-[0-9a-f]{6}-\d+$/s)?.[1];
+
 let unpacked;
 async function askFile(page, release) {
   const everyFate = await (unpacked ??= unpack());
@@ -66,6 +69,7 @@ async function askFile(page, release) {
     (fate) =>
       ids.includes(fate.id) ||
       ids.includes(fate.spliced_id) ||
+      [fate.id, fate.spliced_id].some((id) => ids.includes(sourceOf(id))) ||
       fate.names.includes(name) ||
       fate.masked.some((pattern) => pattern.test(name)),
   );
@@ -91,6 +95,8 @@ function fateCard(fate) {
     Id: address(fate.id),
     Record: address(fate.file_path && [fate.file_path, fate.offset].filter((f) => f != null).join(", offset ")),
     Crawled: fate.date,
+    Synthetic: fate.synthetic && `written by ${fate.model}, prompt ${fate.prompt_digest}`,
+    "Rewrite of": address(sourceOf(fate.id)),
     "Drawn from": fate.source,
     "Ends in": address(fate.spliced_url ?? fate.spliced_id),
     Language: fate.language && languageName(fate.language),

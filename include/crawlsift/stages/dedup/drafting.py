@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from crawlsift.formats import CUT_OFF
-from crawlsift.recipe import Recipe
 from crawlsift.releases.manifest import Input, StageCounts
 from crawlsift.releases.pointer import RELEASES
-from crawlsift.releases.profile import commonest
+from crawlsift.releases.profile import funnel_of
+from crawlsift.settings import Settings
 from crawlsift.stages.dedup.index import Index
 from crawlsift.stages.draft import Draft
 from crawlsift.stages.excerpts import saved_excerpts
@@ -20,7 +20,6 @@ from crawlsift.storage import web
 
 def draft_of(run: Run, written: Manifest) -> Draft:
     extracted = run.manifest(Extract.name)
-    filtered = Manifest(parts=run.manifest(Filter.name).parts + run.manifest(Select.name).parts)
     inputs = [
         Input(
             address=web.public(source.address),
@@ -29,11 +28,17 @@ def draft_of(run: Run, written: Manifest) -> Draft:
         )
         for source, part in zip(run.sources, extracted.parts, strict=True)
     ]
+    return draft_from(run, inputs, Extract.name, written)
+
+
+def draft_from(run: Run, inputs: list[Input], first_stage: str, written: Manifest) -> Draft:
+    """Of any run whose first stage made segments of its inputs."""
+    filtered = Manifest(parts=run.manifest(Filter.name).parts + run.manifest(Select.name).parts)
     indexed = [file.key for file in run.manifest(Index.name).files("fingerprints")]
     earlier = {key.rpartition("/index/")[0] for key in indexed if key.startswith(RELEASES)}
-    stages = [("extract", extracted), ("filter", filtered), ("dedup", written)]
+    stages = [(first_stage, run.manifest(first_stage)), ("filter", filtered), ("dedup", written)]
     return Draft(
-        stages=funnel(extracted.tallies()[PAGES], stages),
+        stages=funnel(sum(each.pages for each in inputs), stages),
         recipe=public_recipe(run.recipe),
         models=run.request.models,
         index=run.recipe.dedup and run.recipe.dedup.index(),
@@ -47,22 +52,11 @@ def draft_of(run: Run, written: Manifest) -> Draft:
 
 def funnel(received: int, manifests: Sequence[tuple[str, Manifest]]) -> list[StageCounts]:
     """What became of the pages, stage by stage."""
-    stages = []
-    for name, manifest in manifests:
-        rejected = manifest.rejected()
-        counts = StageCounts(
-            stage=name,
-            received=received,
-            rejected=commonest(rejected),
-            kept=received - rejected.total(),
-            tallies=dict(sorted(manifest.tallies().items())),
-        )
-        stages.append(counts)
-        received = counts.kept
-    return stages
+    rejected = {name: manifest.rejected() for name, manifest in manifests}
+    return funnel_of(received, rejected, {name: each.tallies() for name, each in manifests})
 
 
-def public_recipe(recipe: Recipe) -> dict[str, Any]:
+def public_recipe(recipe: Settings) -> dict[str, Any]:
     """As a release shows it. The address of a model or a list may be signed."""
     return {name: _public(value) for name, value in recipe.model_dump(mode="json").items()}
 

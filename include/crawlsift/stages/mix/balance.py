@@ -13,7 +13,7 @@ from crawlsift.stages.mix.cells import Choice, Histogram, summed
 from crawlsift.stages.mix.fit import Fit, Fitted
 from crawlsift.stages.mix.order import Order
 from crawlsift.stages.mix.pool import Pool, Tickets
-from crawlsift.stages.mix.shortfalls import quotas, require_landing
+from crawlsift.stages.mix.shortfalls import quotas, require_landing, within_cap
 from crawlsift.stages.mix.strata import Targets
 from crawlsift.stages.run import Output, Run
 from crawlsift.stages.stage import Stage, Workspace
@@ -74,16 +74,20 @@ class Balance(Stage):
         )
         places = np.searchsorted(fitted.strata, histogram.strata)
         supply, before, rates = np.array([fitted.supply, fitted.quotas, fitted.rates])[:, places]
-        targets = Targets(self.mix, histogram.strata, fitted.budget)
 
         # What the caps take from a stratum is made up by all strata, not by its other sites alone.
         is_due = histogram.keys <= rates[histogram.places]
         left, due = (histogram.by_stratum(name, is_due) + 1 for name in ("tokens", "uncapped"))
-        amounts = quotas(targets, before * left / due, supply, histogram.by_stratum("tokens"))
+        prior, capacity = before * left / due, histogram.by_stratum("tokens")
+        first = within_cap(Targets(self.mix, histogram.strata, fitted.budget), prior, capacity)
 
-        train = Choice.nearest(histogram, amounts, targets)
-        is_drawn = train.has(histogram.cells)
-        drawn = histogram.by_stratum("tokens", is_drawn)
+        # Whole documents can take a share that was just under the cap over it.
+        for targets in (first, first.capped()):
+            train = Choice.nearest(histogram, quotas(targets, prior, supply, capacity), targets)
+            is_drawn = train.has(histogram.cells)
+            drawn = histogram.by_stratum("tokens", is_drawn)
+            if targets.synthetic_share(drawn) <= (self.mix.synthetic_cap or 1):
+                break
         require_landing(targets, drawn, int(histogram["rows"][is_drawn].sum()))
         figures = targets.shares, targets.results(drawn), *map(targets.totals, (drawn, supply))
         shares = [

@@ -13,7 +13,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from crawlsift.algorithms.quotas import Amounts, Numbers, mending_flips
-from crawlsift.stages.mix.strata import Targets
+from crawlsift.stages.mix.strata import Targets, are_synthetic
 from crawlsift.stages.partitions import sort_order, starts_of_runs
 from crawlsift.stages.run import Output
 from crawlsift.storage.files import Stored
@@ -101,6 +101,14 @@ class Choice(Stored):
         changes = np.where(is_taken, -1.0, 1.0)[near] * tokens[near]
         flips = mending_flips(changes, targets.members[:, places[near]], errors, targets.tokens)
         return cls(last=cells[is_last].tolist(), flipped=cells[near][flips].tolist())
+
+    def bars(self, cells: Numbers) -> NDArray[np.bool_]:
+        """Cells of rewrites whose source, in whichever stratum it is, may be among the chosen."""
+        bins, last, flipped = (
+            np.array(each, np.int64) % (1 << _BIN_BITS) for each in (cells, self.last, self.flipped)
+        )
+        is_near = (bins <= last.max(initial=-1)) | np.isin(bins, flipped)
+        return np.asarray(is_near & are_synthetic(cells >> _BIN_BITS) & ~self.has(cells))
 
     def has(self, cells: Numbers) -> NDArray[np.bool_]:
         last = np.array([*self.last, np.iinfo(np.int64).max])

@@ -2,7 +2,9 @@
 
 from importlib.metadata import version
 
+from crawlsift.releases.lineage import SYNTHETIC_TOKENS
 from crawlsift.releases.manifest import Input, MixSplit, Mixture
+from crawlsift.releases.reasons import survivor_release
 from crawlsift.stages.dedup.drafting import funnel
 from crawlsift.stages.draft import Draft, in_blocks
 from crawlsift.stages.mix.balance import Balanced
@@ -31,10 +33,13 @@ def draft_of(run: Run, written: Manifest) -> Draft:
         },
     )
     rejected = drawn.rejected()
-    duplicates = {reason: rejected.pop(reason) for reason in list(rejected) if ":" in reason}
+    duplicates = {each: rejected.pop(each) for each in list(rejected) if survivor_release(each)}
+    figures = {REPEATS: mixture.repeats}
+    if synthetic := order.rewritten():
+        figures[SYNTHETIC_TOKENS] = sum(sources[name] for name in synthetic)
     stages = [
         ("dedup", Part(files=[], rejected=duplicates, tallies={})),
-        (Draw.name, Part(files=[], rejected=rejected, tallies={REPEATS: mixture.repeats})),
+        (Draw.name, Part(files=[], rejected=rejected, tallies=figures)),
     ]
     # Each further copy is a row to account for, in the data or, once taken down, in the ledger.
     received = sum(each.documents for each in order.releases) + mixture.repeats

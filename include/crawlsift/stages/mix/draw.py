@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from crawlsift.algorithms.quotas import Numbers
-from crawlsift.documents import LEDGER
+from crawlsift.documents import LEDGER, LINEAGE
 from crawlsift.stages.ledger import ledger_rows
 from crawlsift.stages.mix.balance import Balanced
 from crawlsift.stages.mix.cap import capped_pools
@@ -16,6 +16,7 @@ from crawlsift.stages.mix.cells import Choice
 from crawlsift.stages.mix.order import Order, SourceBlock
 from crawlsift.stages.mix.pool import Pool, Tickets
 from crawlsift.stages.mix.rows import MIXED, conformed, row_names
+from crawlsift.stages.mix.strata import are_synthetic
 from crawlsift.stages.partitions import in_portions, partitioned, partitions_for
 from crawlsift.stages.run import Run
 from crawlsift.stages.stage import Stage, Workspace
@@ -36,18 +37,25 @@ class Layout(Stored):
     train: int
     validation: int
     scores: list[str]
+    has_lineage: bool
 
     @classmethod
     def of(cls, run: Run) -> Self:
-        balanced = Balanced.of(run)
+        balanced, order = Balanced.of(run), Order.of(run)
         train, validation = (
             max(partitions_for(size), min(size // _FEWEST_FILE_BYTES, _FILES_WANTED))
             for size in (balanced.train_size, balanced.validation_size)
         )
-        return cls(train=train, validation=validation, scores=Order.of(run).scores)
+        return cls(
+            train=train,
+            validation=validation,
+            scores=order.scores,
+            has_lineage=bool(order.rewritten()),
+        )
 
     def published(self) -> pa.Schema:
-        return pa.schema([*MIXED, *((name, pa.float64()) for name in self.scores)])
+        lineage = LINEAGE if self.has_lineage else ()
+        return pa.schema([*MIXED, *lineage, *((name, pa.float64()) for name in self.scores)])
 
     def scattered(self) -> pa.Schema:
         # A step's column may have any name, but hardly one with a space.
@@ -103,7 +111,9 @@ class Draw(Stage):
         tokens = copies[tickets.is_candidate] @ tickets["tokens"]
         space.tallies[TOKENS + self.block.release] = int(tokens)
         reasons = pc.coalesce(
-            tickets.lots["reason"], pc.if_else(is_capped, "site_cap", "not_drawn")
+            tickets.lots["reason"],
+            pc.if_else(tickets.is_barred, "source_held_out", None),
+            pc.if_else(is_capped, "site_cap", "not_drawn"),
         )
         columns = {"reason": reasons, "copies": copies, "is_validation": tickets.is_validation}
         lots = tickets.lots
@@ -135,6 +145,7 @@ class Draw(Stage):
             source=pa.repeat(self.block.release, len(rows)),
             copy=pa.repeat(copy, len(rows)),
             token_count=lots["tokens"],
+            synthetic=are_synthetic(np.array(lots["stratum"])),
         )
         places = seeds_of(row_names(rows).to_pylist(), self.seed)
         train, validation = self.layout.train, self.layout.validation

@@ -10,7 +10,7 @@ from crawlsift.errors import CrawlsiftError
 from crawlsift.recipe.mix import Mix
 from crawlsift.stages.mix.cells import Choice, Histogram
 from crawlsift.stages.mix.order import Order
-from crawlsift.stages.mix.shortfalls import quotas
+from crawlsift.stages.mix.shortfalls import quotas, within_cap
 from crawlsift.stages.mix.strata import Targets
 from crawlsift.stages.mix.survey import Survey
 from crawlsift.stages.run import Output, Run
@@ -45,25 +45,33 @@ class Fit(Stage):
 
     mix: Mix
     cells: list[Output]
+    real_cells: list[Output]
+    """If there are synthetic ones too."""
 
     @classmethod
     def plan(cls, run: Run) -> Iterator[Self]:
-        yield cls(mix=Order.of(run).mix, cells=run.manifest(Survey.name).files("cells"))
+        order, cells = Order.of(run), run.manifest(Survey.name).files("cells")
+        synthetic, blocks = order.rewritten(), zip(order.blocks, cells, strict=True)
+        real = [file for block, file in blocks if file.rows and block.release not in synthetic]
+        yield cls(mix=order.mix, cells=cells, real_cells=real if synthetic else [])
 
     def work(self, space: Workspace) -> None:
         if not any(file.rows for file in self.cells):
             raise CrawlsiftError(NOTHING_TO_DRAW)
         histogram = Histogram(space.store, self.cells)
-        validation = self._validation(histogram)
-        is_left = ~validation.has(histogram.cells)
+        real = Histogram(space.store, self.real_cells) if self.real_cells else histogram
+        validation = self._validation(real, self.mix.tokens or int(histogram["tokens"].sum()))
+        is_set_aside = validation.has(histogram.cells)
+        is_left = ~is_set_aside & ~validation.bars(histogram.cells)
         supply, weighted = (histogram.by_stratum(name, is_left) for name in ("tokens", "weighted"))
         budget = self.mix.tokens or int(supply.sum())
-        targets = Targets(self.mix, histogram.strata, budget)
-        amounts = quotas(targets, weighted, supply, supply * self.mix.max_copies)
+        capacity = supply * self.mix.max_copies
+        targets = within_cap(Targets(self.mix, histogram.strata, budget), weighted, capacity)
+        amounts = quotas(targets, weighted, supply, capacity)
         fitted = Fitted(
             budget=budget,
             validation=validation,
-            validation_size=int(histogram["size"][~is_left].sum()),
+            validation_size=int(histogram["size"][is_set_aside].sum()),
             strata=histogram.strata.tolist(),
             supply=supply.tolist(),
             quotas=amounts.tolist(),
@@ -71,18 +79,20 @@ class Fit(Stage):
         )
         space.save("fitted", "fitted.json", fitted.model_dump_json().encode())
 
-    def _validation(self, histogram: Histogram) -> Choice:
+    def _validation(self, histogram: Histogram, budget: int) -> Choice:
         """In the shares of the training split, as far as half of each stratum allows."""
         if not (size := self.mix.validation):
             return Choice()
         supply = histogram.by_stratum("tokens")
-        tokens = size if size > 1 else size * (self.mix.tokens or supply.sum())
+        tokens = size if size > 1 else size * budget
         if tokens > supply.sum() / 2 or len(histogram.cells) < 2:
             raise CrawlsiftError(
                 f"The sources hold {supply.sum():,.0f} tokens in {histogram['rows'].sum():,} "
                 f"documents, too few to set {tokens:,.0f} aside. Lower validation, or set it off."
             )
         targets = Targets(self.mix, histogram.strata, tokens)
+        for present in map(np.unique, targets.members):  # Synthetic sources leave their shares.
+            targets.tokens[present] /= targets.shares[present].sum()
         amounts = fit(supply, supply / 2, targets.members, targets.tokens)
         choice = Choice.nearest(histogram, amounts, targets)
         if choice.has(histogram.cells).any():

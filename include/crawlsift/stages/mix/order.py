@@ -27,6 +27,8 @@ class SourceRelease(Stored):
     name: str
     folder: str
     documents: int
+    rewrites: str | None
+    """If it is synthetic, the name of its source."""
 
 
 class Counting(Stored):
@@ -62,6 +64,10 @@ class Order(Stored):
     """The kinds of detail that any release masks."""
     standards: dict[str, object]
     """The part of a recipe that the result is validated by."""
+
+    def rewritten(self) -> dict[str, str]:
+        """The source of each synthetic release."""
+        return {each.name: each.rewrites for each in self.releases if each.rewrites}
 
     @classmethod
     def of(cls, run: Run) -> Self:

@@ -67,8 +67,10 @@ class Tickets:
         self._fitted = Fitted.read(pool.fitted, store)
         self.lots = read_whole(store, pool.lots)
         is_in = np.array(self.lots["stratum"]) != LEFT_OUT
-        self.is_validation = is_in & self._fitted.validation.has(validation_cells(self.lots))
-        self.is_candidate = is_in & ~self.is_validation
+        validation, cells = self._fitted.validation, validation_cells(self.lots)
+        self.is_validation = is_in & validation.has(cells)
+        self.is_barred = is_in & validation.bars(cells)
+        self.is_candidate = is_in & ~self.is_validation & ~self.is_barred
 
     def __getitem__(self, column: str) -> Numbers:
         """Of the candidates."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from crawlsift.algorithms.quotas import Amounts, fit
 from crawlsift.errors import CrawlsiftError
-from crawlsift.stages.mix.strata import Targets
+from crawlsift.stages.mix.strata import Targets, synthetic_aim
 
 _MOST_REASONS = 12
 _HALVINGS = 10
@@ -18,6 +18,14 @@ def require_supply(targets: Targets, most: Amounts) -> None:
     capacity = most * targets.mix.max_copies
     if reasons := list(_scarce(targets, most, capacity, "at most ")):
         raise _refusal(reasons, "Lower tokens or those weights, raise max_copies, or add sources.")
+
+
+def within_cap(targets: Targets, prior: Amounts, capacity: Amounts) -> Targets:
+    """The cap on synthetic text is one more target, if the others would go over it."""
+    if not targets.mix.synthetic_cap:
+        return targets
+    share = targets.synthetic_share(fit(prior, capacity, targets.members, targets.tokens))
+    return targets.capped() if share > synthetic_aim(targets.mix) else targets
 
 
 def quotas(targets: Targets, prior: Amounts, supply: Amounts, capacity: Amounts) -> Amounts:
@@ -39,6 +47,7 @@ def quotas(targets: Targets, prior: Amounts, supply: Amounts, capacity: Amounts)
         )
     else:
         advice = "No budget meets these weights: change them, or add sources."
+    advice += " The shares by origin are those of synthetic_cap." * targets.at_cap
     raise _refusal(reasons, advice)
 
 
@@ -88,7 +97,7 @@ def _largest_budget(targets: Targets, prior: Amounts, capacity: Amounts) -> int:
     """Rounded down to three figures; 0 if there is none to speak of."""
 
     def is_met(budget: float) -> bool:
-        trial = Targets(targets.mix, targets.strata, budget)
+        trial = Targets(targets.mix, targets.strata, budget, targets.at_cap)
         errors = trial.errors(fit(prior, capacity, trial.members, trial.tokens))
         return bool(errors.max() <= targets.mix.tolerance / 10)
 

@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from crawlsift.algorithms.pii.rule import KINDS
-from crawlsift.documents import DOCUMENTS
+from crawlsift.documents import DOCUMENTS, LINEAGE
 from crawlsift.errors import CrawlsiftError
 from crawlsift.recipe.mix import OTHER, Mix
+from crawlsift.releases.lineage import Lineage
 from crawlsift.releases.profile import BYTES_PER_TOKEN
 from crawlsift.releases.release import Release, current_releases
 from crawlsift.stages.draft import blocks_of
@@ -22,6 +23,7 @@ from crawlsift.storage.store import Store
 from crawlsift.storage.tables import open_in_place
 
 _MOST_NAMED = 20
+_NOT_SCORES = {*DOCUMENTS.names, *LINEAGE.names}
 
 
 def chosen_releases(store: Store, mix: Mix) -> list[Release]:
@@ -51,7 +53,7 @@ def chosen_releases(store: Store, mix: Mix) -> list[Release]:
 def order_of(mix: Mix, releases: list[Release]) -> Order:
     """Makes every check that needs no document."""
     minhash = _shared_minhash(mix, releases)
-    scores = sorted({name for each in releases for name in _columns(each)} - {*DOCUMENTS.names})
+    scores = sorted({name for each in releases for name in columns_of(each)} - _NOT_SCORES)
     if mix.quality and QUALITY_SCORE not in scores:
         raise CrawlsiftError(
             f"The mix has weights by quality, but no source has a {QUALITY_SCORE}. "
@@ -70,7 +72,10 @@ def order_of(mix: Mix, releases: list[Release]) -> Order:
         mix=mix,
         releases=[
             SourceRelease(
-                name=each.name, folder=each.version.folder, documents=each.profile.documents
+                name=each.name,
+                folder=each.version.folder,
+                documents=each.profile.documents,
+                rewrites=lineage.source if (lineage := Lineage.of(each.manifest)) else None,
             )
             for each in releases
         ],
@@ -93,7 +98,7 @@ def _blocks(release: Release) -> Iterator[SourceBlock]:
             yield SourceBlock(release=release.name, documents=documents, index=index)
 
 
-def _columns(release: Release) -> list[str]:
+def columns_of(release: Release) -> list[str]:
     files = release.files("data")[:1]
     return [name for f in files for name in open_in_place(release.store, f.key).schema_arrow.names]
 
@@ -154,7 +159,7 @@ def _require_text(mix: Mix, releases: list[Release]) -> None:
             names = {"sources": mix.source_of(release.name), "languages": code}
             places = {a: np.array([category_of(getattr(mix, a), n)]) for a, n in names.items()}
             if min(places.values()) >= 0:
-                strata += stratum_of(coarse, places).tolist()
+                strata += stratum_of(coarse, places, synthetic=False).tolist()
                 # No tokenizer makes more than a token of each byte, and two for a document's ends.
                 tokens = size if mix.tokenizer else size / BYTES_PER_TOKEN
                 most.append(tokens + 2 * figures.languages[code])

@@ -1,4 +1,7 @@
-"""Strata: the documents that fall in the same category on every axis that has weights."""
+"""Strata: the documents that fall in the same category on every axis that has weights.
+
+Real and synthetic documents are never in one stratum.
+"""
 
 from collections.abc import Callable, Mapping
 from itertools import accumulate
@@ -52,25 +55,44 @@ def by_value(values: pa.StringArray, function: Callable[[str], int], kind: type)
     return results.take(np.array(encoded.indices))
 
 
-def stratum_of(mix: Mix, places: Mapping[str, Numbers]) -> Numbers:
+def stratum_of(mix: Mix, places: Mapping[str, Numbers], *, synthetic: bool) -> Numbers:
     strata = np.zeros_like(places["sources"])
     for axis, shares in mix.shares().items():
         strata = strata * len(shares) + places[axis]
-    return strata
+    return 2 * strata + synthetic
+
+
+def are_synthetic(strata: Numbers) -> NDArray[np.bool_]:
+    return np.asarray(strata % 2 == 1)
+
+
+def synthetic_aim(mix: Mix) -> float:
+    """So far under the cap that whatever the tolerance allows is under it too."""
+    return mix.synthetic_cap / (1 + mix.tolerance) if mix.synthetic_cap else 1
 
 
 class Targets:
     """The tokens wanted of each category, of which the first is the whole, and their strata."""
 
-    def __init__(self, mix: Mix, strata: Numbers, budget: float) -> None:
+    def __init__(self, mix: Mix, strata: Numbers, budget: float, at_cap: bool = False) -> None:
+        """`at_cap` makes a target of the cap on synthetic text."""
         axes = {"tokens": {"": 1.0}} | mix.shares()
+        if at_cap:
+            axes["origin"] = {"real": 1 - synthetic_aim(mix), "synthetic": synthetic_aim(mix)}
         sizes = [len(shares) for shares in axes.values()]
         firsts = np.array([0, *accumulate(sizes[:-1])])
-        self.mix, self.strata, self.budget = mix, strata, budget
+        self.mix, self.strata, self.budget, self.at_cap = mix, strata, budget, at_cap
         self.names = [(axis, name) for axis, shares in axes.items() for name in shares]
         self.shares = np.array([share for shares in axes.values() for share in shares.values()])
         self.tokens = budget * self.shares
-        self.members = np.array(np.unravel_index(strata, sizes)) + firsts[:, None]
+        places = np.unravel_index(strata if at_cap else strata // 2, sizes)
+        self.members = np.array(places) + firsts[:, None]
+
+    def capped(self) -> "Targets":
+        return Targets(self.mix, self.strata, self.budget, at_cap=True)
+
+    def synthetic_share(self, amounts: Amounts) -> float:
+        return float(amounts[are_synthetic(self.strata)].sum() / max(amounts.sum(), 1))
 
     def totals(self, amounts: NDArray[np.number]) -> Amounts:
         return category_totals(amounts, self.members, len(self.names))

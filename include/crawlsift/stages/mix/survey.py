@@ -8,7 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from xxhash import xxh3_64_intdigest
 
-from crawlsift.algorithms.quotas import Numbers
+from crawlsift.algorithms.quotas import Amounts, Numbers
+from crawlsift.documents import source_ids
 from crawlsift.recipe.mix import Mix
 from crawlsift.stages.dedup.cluster import Cluster
 from crawlsift.stages.dedup.elect import Elect
@@ -57,6 +58,7 @@ class Survey(Stage):
 
     mix: Mix
     release: str
+    rewrites: str | None
     counts: Output
     duplicates: Duplicates | None
 
@@ -74,7 +76,13 @@ class Survey(Stage):
                     verdicts=verdicts.slices(number),
                     removals=removals.slices(number),
                 )
-            yield cls(mix=order.mix, release=block.release, counts=counts, duplicates=duplicates)
+            yield cls(
+                mix=order.mix,
+                release=block.release,
+                rewrites=order.rewritten().get(block.release),
+                counts=counts,
+                duplicates=duplicates,
+            )
 
     def work(self, space: Workspace) -> None:
         rows = read_whole(space.store, self.counts)
@@ -86,17 +94,18 @@ class Survey(Stage):
         places, reasons = categories(self.mix, self.release, rows), verdicts["reason"]
         for axis, reason in _REASONS.items():
             reasons = pc.coalesce(reasons, pc.if_else(places[axis] == LEFT_OUT, reason, None))
-        names = (f"{self.release} {each}" for each in rows["id"].to_pylist())
-        # Halves of one hash, each as a number between 0 and 1.
-        halves = (seeds_of(names, self.mix.seed).view("<u4") + 0.5) / 2**32
+        own = self._lots(self.release, rows["id"])
+        # A rewrite has its source's lot for validation, by which it is kept out of training.
+        source = self._lots(self.rewrites, source_ids(rows["id"])) if self.rewrites else own
+        strata = stratum_of(self.mix, places, synthetic=bool(self.rewrites))
         weights = (1.0 + duplicates.clip(0)) ** self.mix.duplicate_power
         lots = {
-            "stratum": np.where(reasons.is_null(), stratum_of(self.mix, places), LEFT_OUT),
+            "stratum": np.where(reasons.is_null(), strata, LEFT_OUT),
             "site": by_value(pc.utf8_lower(rows["domain"].fill_null("")), _site, np.uint64),
             "tokens": rows["tokens"],
             "size": rows["size"],
-            "lot": halves[0::2],
-            "validation_lot": halves[1::2],
+            "lot": own[0::2],
+            "validation_lot": source[1::2],
             # Rounded, since a power's last digit depends on the processor.
             "weight": weights.astype(np.float32).astype(float),
             "duplicate_count": duplicates,
@@ -107,6 +116,11 @@ class Survey(Stage):
         table = pa.record_batch(lots)
         space.save_table("lots", "lots", TableWriter.of(table))
         space.save_table("cells", "cells", TableWriter.of(_cells(table.filter(reasons.is_null()))))
+
+    def _lots(self, release: str, ids: pa.StringArray) -> Amounts:
+        """Two for each: the halves of one hash, as numbers between 0 and 1."""
+        names = (f"{release} {each}" for each in ids.to_pylist())
+        return np.asarray((seeds_of(names, self.mix.seed).view("<u4") + 0.5) / 2**32)
 
 
 def validation_cells(lots: pa.RecordBatch) -> Numbers:

@@ -1,0 +1,96 @@
+"""What a chat model says around its answer, or instead of one, in English and Chinese.
+
+A phrase counts only at an answer's very start or end, and never if the source has it too.
+"""
+
+import re
+from typing import TypeGuard
+
+_THINKING = re.compile(r"\A.*?</think(?:ing)?>|\A\s*<think(?:ing)?>.*", re.DOTALL)
+_WRAPPED = re.compile(
+    r"```(?:markdown|md|text)?\n((?:(?!```).)*)\n```|<text>(.*)</text>", re.DOTALL
+)
+_RULES = re.compile(r"\A(?:[-*_]{3,}\s*\n)+|(?:\n\s*[-*_]{3,})+\Z")
+
+_WORK = (
+    r"(?:re-?writ|rephras|paraphras|revis|version|summar|question|answer|Q&A|text\b|textbook"
+    r"|passage|lesson|list\b|facts|knowledge|key points|translation|article)"
+)
+_WORK_ZH = "(?:[改重][写寫]|[问問][答题題]|文本|原文|文章|版本|知[识識]|教[材科]|总结|總結|要点)"
+_ASSENT = r"(?:sure(?: thing)?|certainly|of course|okay|ok|alright|absolutely)"
+_HERE = r"(?:here(?:['’]s| is| are)|below (?:is|are))\b"
+_LEAD_IN = re.compile(
+    "|".join(
+        [
+            rf"{_ASSENT}(?:!|[.,](?=\s*(?:\n|{_HERE}|I['’]d be|I can\b)))",
+            r"I(?:['’]d| would) be (?:happy|glad) to [^\n.!:]{0,100}[.!:]",
+            rf"(?:Based on the [\w ]{{0,20}}, )?{_HERE}[^\n:.]{{0,60}}?\b{_WORK}"
+            r"(?:[^\n:.]{0,160}:(?!//|\d)|[^\n:.]{0,160}\.(?= *\n))",
+            r"(?:the )?(?:rewritten|paraphrased|rephrased) (?:text|version|passage)(?: is)?:",
+            r"(?:好的|当然|當然)(?:可以)?(?:[！!。]|[，,](?=以下|下面|这是|這是|我来|我将|根据))",
+            r"(?:没问题|沒問題)[！!。，]",
+            rf"(?:根[据據][^\n，]{{0,20}}，)?(?:以下|下面|这|這)[是为為][^\n：:。]{{0,40}}{_WORK_ZH}"
+            r"[^\n：:。]{0,40}(?:[：:]|。(?= *\n))",
+            r"(?:改写|重写|改寫|重寫)[后後]的?(?:文本|内容|內容|版本)(?:如下)?[：:]",
+        ]
+    ).join([r"\**(?:", r")(?:\*\*(?=\s))?"]),
+    re.IGNORECASE,
+)
+_CLOSING = re.compile(
+    "|".join(
+        [
+            r"(?:I )?hope (?:this|that|these|you find)\b.{0,60}\b(?:help|useful|meets)",
+            r"(?:Please )?(?:let me know|feel free to (?:ask|let me know)|would you like me to)\b",
+            r"If you(?:['’]d)? (?:have|need|want|would like|like)\b.{0,100}"
+            r"\b(?:let me know|(?:feel free|hesitate) to ask)",
+            r"Note: I(?:['’]ve| have)? (?:re-?wr|rephras|kept|removed|maintained|tried)",
+            r"希望(?:[这這]|以上|上述|[对對能][你您]).{0,30}(?:帮|幫|有用|满足|滿足)",
+            r"如(?:果|有|需).{0,40}(?:告[诉訴]我|[随隨][时時](?:提问|提問|问我|告知))(?![们們])",
+        ]
+    ).join([r"(?<=\n)[*_( ]*(?:", r")[^\n]{0,200}\Z"]),
+    re.IGNORECASE,
+)
+_SORRY = r"(?:I(?:['’]m| am) (?:\w+ )?(?:sorry|afraid)|sorry|I apologi[sz]e|unfortunately)"
+_CANNOT = (
+    r"I(?: can['’]?t| cannot| can not| won['’]t| will not|(?:['’]m| am) (?:unable|not able) to)"
+)
+_REFUSAL = re.compile(
+    "|".join(
+        [
+            rf"(?:{_SORRY}[^\n.]{{0,80}}[.,]? )?{_CANNOT} (?:help(?! but| \w+ing)|assist|comply"
+            r"|fulfill?|provide|create|generate|produce|re-?write|rephrase|paraphrase|do that)\b",
+            r"(?:[^\n.]{0,40}, (?:but )?)?as an AI(?: language model| model| assistant)?,? I\b",
+            rf"(?:{_SORRY}|it (?:seems|looks like))[^\n.]{{0,40}}(?:\b(?:no text|provided text"
+            r"|text you|you(?: haven['’]t| have not| didn['’]t) provide))",
+            r"(?:[很非常十分]{0,2}(?:抱歉|[对對]不起)[，,。！]\s*但?是?)?"
+            r"我(?:无法|無法|不能|不便)(?:[为為][你您])?"
+            r"(?:提供|协助|協助|帮|幫|完成[这這该此您你]|满足|滿足|处理[这该此]|回答|生成|改写|改寫)",
+            r"(?:[^\n，]{0,6}，)?作[为為](?:一[个個名])?\s*(?:AI|人工智能)[^\n，]{0,8}，我",
+        ]
+    ),
+    re.IGNORECASE,
+)
+_MOST_PHRASES = 3
+_MOST_CLOSING = 500
+
+
+def bare(answer: str, source: str) -> str:
+    """Without its reasoning, lead-in, closing words and wrapping."""
+    text = (answer if "</think" in source else _THINKING.sub("", answer, 1)).strip()
+    for _ in range(_MOST_PHRASES):
+        if _is_the_models(found := _LEAD_IN.match(text), source):
+            text = text[found.end() :].lstrip()
+        if _is_the_models(
+            found := _CLOSING.search(text, max(len(text) - _MOST_CLOSING, 0)), source
+        ):
+            text = text[: found.start()].rstrip()
+    text = _RULES.sub("", text).strip()
+    return (found[1] or found[2] or "").strip() if (found := _WRAPPED.fullmatch(text)) else text
+
+
+def is_refusal(text: str, source: str) -> bool:
+    return _is_the_models(_REFUSAL.match(text), source)
+
+
+def _is_the_models(phrase: re.Match[str] | None, source: str) -> TypeGuard[re.Match[str]]:
+    return phrase is not None and phrase[0].strip("* ").casefold() not in source.casefold()

@@ -1,0 +1,1 @@
+"""Synthesize: pick ▸ split, then the job asks its server, then vet."""

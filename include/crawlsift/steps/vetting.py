@@ -1,0 +1,42 @@
+"""Whether an answer is fit to be a document."""
+
+import numpy as np
+from pydantic import Field
+
+from crawlsift.algorithms.chatter import is_refusal
+from crawlsift.algorithms.phrases import tokens_of
+from crawlsift.algorithms.shingles import Words64, runs_of
+from crawlsift.documents import UNDETERMINED
+from crawlsift.errors import BadPageError
+from crawlsift.settings import Settings, Share
+
+
+class Vetting(Settings):
+    words: int = Field(10, ge=2, le=100)
+    """The length of the runs that the next two count. Each Han character is a word."""
+    max_repeats: Share | None = 0.35
+    """The share of an answer's runs that repeat an earlier one."""
+    max_copied: Share | None = 0.7
+    """The share of an answer's runs that are in its source."""
+    same_language: bool = True
+    """Reject an answer that is not in the language that was asked for."""
+
+    def check(self, text: str, source: str, language: str, wanted: str) -> None:
+        if not text:
+            raise BadPageError("empty_answer")
+        if is_refusal(text, source):
+            raise BadPageError("refusal")
+        runs = self._runs(text)
+        if len(runs):
+            _require("loop", 1 - len(np.unique(runs)) / len(runs), self.max_repeats)
+            _require("copy_of_source", np.isin(runs, self._runs(source)).mean(), self.max_copied)
+        if self.same_language and UNDETERMINED not in (language, wanted) and language != wanted:
+            raise BadPageError("wrong_language")
+
+    def _runs(self, text: str) -> Words64:
+        return runs_of(tokens_of(text), self.words)
+
+
+def _require(reason: str, value: float, limit: float | None) -> None:
+    if limit is not None and value > limit:
+        raise BadPageError(reason, float(value), limit)
