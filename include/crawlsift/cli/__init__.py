@@ -8,7 +8,7 @@ import warnings
 
 from typer import Typer
 
-from crawlsift.cli import exporting, making, reading, upkeep
+from crawlsift.cli import exporting, making, reading, streaming, synthesizing, upkeep
 from crawlsift.errors import CrawlsiftError
 
 app = Typer(
@@ -19,7 +19,7 @@ app = Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for module in (making, exporting, reading, upkeep):
+for module in (making, streaming, synthesizing, exporting, reading, upkeep):
     app.add_typer(module.commands)
 
 
