@@ -1,12 +1,10 @@
 """What a month's run is asked for, which crawls are its own, and which of those are still due."""
 
-import json
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from airflow.sdk import Param, Variable, get_current_context
-from airflow.sdk.exceptions import ParamValidationError
+from airflow.sdk import Param, get_current_context
 
 from crawlsift.errors import CrawlsiftError
 from crawlsift.jobs import ingest
@@ -14,12 +12,13 @@ from crawlsift.stages.catalogue import Catalogue
 from crawlsift.stages.dedup.earlier import crawls_before
 from crawlsift.stages.discover import NoListingError, require_listing
 from crawlsift_airflow import children, forms
+from crawlsift_airflow.standing import StandingForm
 from crawlsift_airflow.stores import connected_store
 
 CHILD = "ingest_crawl"
 VARIABLE = "crawlsift_monthly"
 
-_BLANK: tuple[object, ...] = (None, "", [])
+_EXAMPLE = '{"max_files": 10}'
 _TICK = "The UI's backfill ignores its form unless you tick Override parameters on existing runs."
 _HANDED_OVER = "known_until"
 _FIELDS = {
@@ -42,26 +41,16 @@ _FIELDS = {
     ),
 }
 
-
-def _optional(field: Param) -> Param:
-    """The UI sends every default as if it had been typed, which would override the Variable."""
-    kinds = field.schema["type"]
-    schema = {**field.schema, "type": ["null", kinds] if isinstance(kinds, str) else kinds}
-    return Param(None, field.description, **schema)
-
-
-FORM = {key: _optional(field) for key, field in _FIELDS.items()}
+_STANDING = StandingForm(VARIABLE, _EXAMPLE, _FIELDS)
+FORM = _STANDING.params
 
 
 def settings() -> dict[str, Any]:
-    """From the run's form, else from the Variable, else the defaults."""
-    defaults = {key: field.value for key, field in _FIELDS.items()}
-    layers = _saved(), forms.filled_in(FORM)
-    chosen = defaults | {k: v for layer in layers for k, v in layer.items() if v not in _BLANK}
+    chosen = _STANDING.answers()
     if not chosen["max_files"]:
         raise CrawlsiftError(
             "Nothing was downloaded, because nobody has said how many files to read of each crawl. "
-            f'Set the Variable {VARIABLE} to, say, {{"max_files": 10}} and clear this run, or give '
+            f"Set the Variable {VARIABLE} to, say, {_EXAMPLE} and clear this run, or give "
             f"max_files to a backfill. {_TICK} {forms.HOW_MANY}"
         )
     return chosen
@@ -121,20 +110,3 @@ def _month() -> tuple[datetime, datetime]:
 
 def _first_day(moment: datetime) -> datetime:
     return datetime(*moment.utctimetuple()[:2], 1, tzinfo=UTC)
-
-
-def _saved() -> dict[str, Any]:
-    source = f"The Variable {VARIABLE}"
-    try:
-        saved = {**json.loads(Variable.get(VARIABLE, "{}"))}
-    except (ValueError, TypeError):
-        raise CrawlsiftError(f'{source} must be a JSON object: {{"max_files": 10}}, say.') from None
-    forms.refuse_unknown(saved, FORM, source)
-    for key, value in saved.items():
-        try:
-            _optional(_FIELDS[key]).resolve(value)
-        except ParamValidationError as error:
-            raise CrawlsiftError(
-                f"{source} has a wrong {key}: {str(error).splitlines()[0]}"
-            ) from None
-    return saved
