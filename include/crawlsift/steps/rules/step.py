@@ -15,7 +15,7 @@ from crawlsift.steps.rules.languages import Norms, norms_of
 from crawlsift.steps.step import Outcome, Rejection, Step
 
 _NO_CLEANING = C4(max_word_length=None, line_phrases=None)
-_MOST_REPEATED_IN_CONVERSATION = 0.75
+_MOST_REPEATED_IN_CONVERSATION = 0.6
 """An answer may give back all that it was asked to correct, but not again and again."""
 
 

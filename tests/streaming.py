@@ -1,0 +1,37 @@
+"""Running streams, and steps that give them trouble."""
+
+import crawlsift
+from corpus import prose, rows_of
+from crawlsift.runners.streaming import stream
+
+MEANWHILE = []
+"""Calls for the step `meanwhile` to make, one in each batch."""
+
+
+def drain(source, store, **options):
+    usual = {"recipe": "dedup", "to_end": True, "workers": 1}
+    return stream(getattr(source, "address", source), store, **usual | options)
+
+
+def pages(*names, site="example.org"):
+    return [{"id": str(n), "text": prose(n, 60), "url": f"https://{site}/{n}"} for n in names]
+
+
+def ids(release):
+    return sorted(row["id"] for row in rows_of(release.documents()))
+
+
+def reasons(release):
+    return {row["id"]: row["reason"] for row in rows_of(release.ledger())}
+
+
+def meanwhile(documents):
+    if MEANWHILE:
+        MEANWHILE.pop()()
+    return crawlsift.Outcome()
+
+
+def choke(documents, on):
+    if any(on in text for text in documents["text"].to_pylist()):
+        raise ValueError("choked")
+    return crawlsift.Outcome()
