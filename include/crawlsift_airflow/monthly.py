@@ -39,6 +39,7 @@ _FIELDS = {
         title="Days of grace",
         description="How long after the month's end to wait for a crawl that is not listed yet.",
     ),
+    **forms.CLUSTER,
 }
 
 _STANDING = StandingForm(VARIABLE, _EXAMPLE, _FIELDS)

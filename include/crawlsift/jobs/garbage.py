@@ -28,8 +28,10 @@ from crawlsift.storage.files import DamagedFileError
 from crawlsift.storage.folder import DRAFT
 from crawlsift.storage.sources import open_store
 from crawlsift.storage.store import Entry, Store
+from crawlsift.synthesis.answers import forget_taken_down
 
 _FILES_AT_ONCE = 1_000
+_ANSWERS = "answers on pages taken down"
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,7 @@ def collect_garbage(
     spent = _spent_versions(before, takedowns)
     still_held = affected(latest(before), takedowns)
     stale = _stale_exports(opened, before) if takedowns else []
+    answers = forget_taken_down(opened, remove=remove)
     with sweeping(opened) if remove else nullcontext(lambda: None) as keep_lease:
         runs = list(in_progress(opened, timedelta(days=idle_days)))
         claimed = {folder for run in runs for folder in run.folders}
@@ -70,6 +73,8 @@ def collect_garbage(
                 kept |= {version.folder for version in drop_versions(opened, name, spent)}
         needed = claimed.union(*(folders.get(each, [each]) for each in kept))
         garbage = Garbage(Counter(), Counter(), runs, still_held, stale)
+        if answers.files:
+            garbage.files[_ANSWERS], garbage.sizes[_ANSWERS] = answers
         for top in (WORK, RELEASES):
             files = _unneeded(opened, top, needed, claimed, keep_lease)
             while batch := list(islice(files, _FILES_AT_ONCE)):
