@@ -119,7 +119,10 @@ def speed(broker, data, folder, size):
     show(
         f"Two batches of {size:,}, of which {release.manifest.documents:,} are kept",
         ["Command", "Documents a CPU second", "Against a run"],
-        [[key, f"{2 * size / cpu:,.0f}", f"{taken['run'] / cpu:.2f}"] for key, cpu in taken.items()],
+        [
+            [key, f"{2 * size / cpu:,.0f}", f"{taken['run'] / cpu:.2f}"]
+            for key, cpu in taken.items()
+        ],
     )
 
 

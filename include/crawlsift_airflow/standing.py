@@ -45,4 +45,6 @@ def _optional(field: Param) -> Param:
     """The UI sends every default as if it had been typed, which would override the Variable."""
     kinds = field.schema["type"]
     schema = {**field.schema, "type": ["null", kinds] if isinstance(kinds, str) else kinds}
+    if "enum" in schema:
+        schema["enum"] = [None, *schema["enum"]]
     return Param(None, field.description, **schema)
