@@ -2,7 +2,6 @@
 
 import crawlsift
 from corpus import prose, rows_of
-from crawlsift.runners.streaming import stream
 
 MEANWHILE = []
 """Calls for the step `meanwhile` to make, one in each batch."""
@@ -10,7 +9,7 @@ MEANWHILE = []
 
 def drain(source, store, **options):
     usual = {"recipe": "dedup", "to_end": True, "workers": 1}
-    return stream(getattr(source, "address", source), store, **usual | options)
+    return crawlsift.stream(getattr(source, "address", source), store, **usual | options)
 
 
 def pages(*names, site="example.org"):

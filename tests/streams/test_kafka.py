@@ -12,11 +12,11 @@ import crawlsift
 from corpus import by_id, prose, rows_of
 from crawlsift import CrawlsiftError, pipeline
 from crawlsift.jobs import export
-from crawlsift.stages.stream.feed import Pace
-from crawlsift.stages.stream.kafka import Topic
-from crawlsift.stages.stream.kafka_settings import read_settings
 from crawlsift.stages.stream.messages import read_messages
 from crawlsift.storage.folder import Folder
+from crawlsift.streams.feed import Pace
+from crawlsift.streams.kafka import Topic
+from crawlsift.streams.kafka_settings import read_settings
 from streaming import MEANWHILE, drain, ids, pages, reasons
 
 HOOKED = {"filter.custom": "streaming:meanwhile"}

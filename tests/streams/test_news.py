@@ -26,7 +26,7 @@ class News:
         return key
 
     def take(self, month, source="CC-NEWS-2024-12", **options):
-        self._patch.setattr("crawlsift.stages.stream.news.this_month", lambda: month)
+        self._patch.setattr("crawlsift.streams.news.this_month", lambda: month)
         return drain(source, self._store, overrides={"discover.base": self._web.url}, **options)
 
 

@@ -1,5 +1,6 @@
 """The command that follows a stream."""
 
+import os
 import signal
 import sys
 from threading import Event
@@ -97,6 +98,8 @@ def _stop_on_signals() -> Event:
         if stop.is_set():
             sys.exit(128 + number)
         stop.set()
+        # Unlike print, this is safe in the middle of another print.
+        os.write(2, b"Stopping after the batch in hand. Signal again to stop at once.\n")
 
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, stopping)

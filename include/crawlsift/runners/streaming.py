@@ -21,14 +21,14 @@ from crawlsift.stages.discover import crawl_id
 from crawlsift.stages.draft import Advance
 from crawlsift.stages.publish.splice import position_of
 from crawlsift.stages.run import Request
-from crawlsift.stages.stream.desk import open_desk
-from crawlsift.stages.stream.feed import Feed, Pace
-from crawlsift.stages.stream.kafka_settings import read_settings
 from crawlsift.stages.stream.memory import sole_user
 from crawlsift.stages.stream.messages import SCHEME
-from crawlsift.stages.stream.news import NEWS, News
 from crawlsift.storage.sources import open_store
 from crawlsift.storage.store import Store
+from crawlsift.streams.desk import open_desk
+from crawlsift.streams.feed import Feed, Pace
+from crawlsift.streams.kafka_settings import read_settings
+from crawlsift.streams.news import NEWS, News
 
 _SECONDS_BEFORE_RETRY = 10
 _MOST_CLASHES = 5
@@ -146,7 +146,7 @@ def _feed(source: str, recipe: Recipe, kafka_config: Address | None, pace: Pace)
             f"a month such as {NEWS}-2025-01."
         )
     try:
-        from crawlsift.stages.stream.kafka import Topic
+        from crawlsift.streams.kafka import Topic
     except ModuleNotFoundError:
         raise CrawlsiftError(
             "Reading from Kafka needs confluent-kafka: pip install 'crawlsift[kafka]'"

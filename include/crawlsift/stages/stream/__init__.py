@@ -1,1 +1,1 @@
-"""What a stream adds to an ingest: its feeds, its memory of what it has kept, and merging."""
+"""What a stream adds to the stages of an ingest: a memory of what it has kept, and merging."""

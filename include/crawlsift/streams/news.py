@@ -11,9 +11,9 @@ from crawlsift.recipe.sections import DiscoverSettings
 from crawlsift.releases.manifest import Position
 from crawlsift.stages.discover import listed, listing_of, stamp_of
 from crawlsift.stages.run import Source
-from crawlsift.stages.stream.feed import Batch, Feed, Pace
 from crawlsift.storage.files import Stored
 from crawlsift.storage.store import Store
+from crawlsift.streams.feed import Batch, Feed, Pace
 
 NEWS = "CC-NEWS"
 _BATCH_FILES = 4

@@ -17,10 +17,10 @@ from confluent_kafka.admin import AdminClient
 from crawlsift.errors import CrawlsiftError, TransientError
 from crawlsift.releases.manifest import Position
 from crawlsift.stages.run import Source
-from crawlsift.stages.stream.feed import Batch, Feed, Pace
-from crawlsift.stages.stream.kafka_settings import without_secrets
 from crawlsift.stages.stream.messages import SCHEME, Message, save_messages
 from crawlsift.storage.store import Store
+from crawlsift.streams.feed import Batch, Feed, Pace
+from crawlsift.streams.kafka_settings import without_secrets
 
 _ADDRESS = re.compile(rf"{SCHEME}([\w.:,\[\]-]*)/([\w.-]{{1,249}})/?", re.ASCII)
 _BATCH_MESSAGES, _BATCH_SECONDS, _BATCH_BYTES = 10_000, 60, 256 << 20

@@ -1,0 +1,1 @@
+"""Where a stream's batches come from, and where they are worked on."""
