@@ -25,7 +25,7 @@ demo: $(READY)
 test: $(READY) .venv/.torch
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
-	$(BIN)/lint-imports --no-cache
+	$(BIN)/lint-imports --no-cache --no-logo
 	$(BIN)/mypy
 	$(BIN)/pytest --numprocesses 2
 
