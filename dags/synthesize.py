@@ -106,13 +106,12 @@ def start() -> list[str]:
     with run_store() as store:
         form = forms.filled_in(FORM)
         job.tokens_in(form["budget"])
-        if not form["dry_run"]:
-            endpoint_of(form)
         started = job.start(
             store,
             form["as_name"],
             form["model"],
             form["style"],
+            endpoint=None if form["dry_run"] else endpoint_of(form),
             name=form["name"],
             languages=forms.lines(form["languages"]),
             min_score=form["min_score"],
@@ -136,7 +135,7 @@ def ask(done: Sequence[str]) -> list[str]:
 @dag(
     schedule=None,
     is_paused_upon_creation=False,
-    # Two at once would overfill the server, and might both pay for the same answers.
+    # Two at once would overfill the server.
     max_active_runs=1,
     max_active_tasks=MOST_TASKS,
     params=FORM,

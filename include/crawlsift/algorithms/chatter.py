@@ -7,9 +7,9 @@ import re
 from typing import TypeGuard
 
 _THINKING = re.compile(r"\A.*?</think(?:ing)?>|\A\s*<think(?:ing)?>.*", re.DOTALL)
-_WRAPPED = re.compile(
-    r"```(?:markdown|md|text)?\n((?:(?!```).)*)\n```|<text>(.*)</text>", re.DOTALL
-)
+_TAGS = re.compile(r"</?text>\n?")
+"""Those around the piece in the built-in prompts."""
+_FENCED = re.compile(r"```(?:markdown|md|text)?\n((?:(?!```).)*)\n```", re.DOTALL)
 _RULES = re.compile(r"\A(?:[-*_]{3,}\s*\n)+|(?:\n\s*[-*_]{3,})+\Z")
 
 _WORK = (
@@ -76,7 +76,8 @@ _MOST_CLOSING = 500
 
 def bare(answer: str, source: str) -> str:
     """Without its reasoning, lead-in, closing words and wrapping."""
-    text = (answer if "</think" in source else _THINKING.sub("", answer, 1)).strip()
+    text = answer if "</think" in source else _THINKING.sub("", answer, 1)
+    text = (text if "<text>" in source else _TAGS.sub("", text)).strip()
     for _ in range(_MOST_PHRASES):
         if _is_the_models(found := _LEAD_IN.match(text), source):
             text = text[found.end() :].lstrip()
@@ -85,7 +86,7 @@ def bare(answer: str, source: str) -> str:
         ):
             text = text[: found.start()].rstrip()
     text = _RULES.sub("", text).strip()
-    return (found[1] or found[2] or "").strip() if (found := _WRAPPED.fullmatch(text)) else text
+    return found[1].strip() if (found := _FENCED.fullmatch(text)) else text
 
 
 def is_refusal(text: str, source: str) -> bool:

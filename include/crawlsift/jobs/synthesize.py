@@ -6,7 +6,7 @@ publish(run(GRAPH, ask(done, ...)))
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import PurePath
 from typing import Any
 
@@ -36,8 +36,11 @@ from crawlsift.steps.language import Language
 from crawlsift.storage import web
 from crawlsift.storage.files import DamagedFileError
 from crawlsift.storage.store import Store
+from crawlsift.synthesis.answers import answer_files, folder_for
+from crawlsift.synthesis.client import Client
 from crawlsift.synthesis.endpoint import Endpoint
 from crawlsift.synthesis.prompts import Prompt, template_of
+from crawlsift.synthesis.turns import turn
 
 SPLITTING: pipeline.Graph = {"pick": [Pick], "split": [Split]}
 GRAPH: pipeline.Graph = {
@@ -54,6 +57,7 @@ def start(
     model: str,
     style: str | os.PathLike[str],
     *,
+    endpoint: Endpoint | None = None,
     name: str | None = None,
     languages: str | Sequence[str] = (),
     min_score: float | None = None,
@@ -61,7 +65,7 @@ def start(
     settings: str | os.PathLike[str] | None = None,
     overrides: Mapping[str, Any] | None = None,
 ) -> str:
-    """Make every check that needs no server, so that nothing fails after it has been paid for."""
+    """Make every check that can be made now, so that nothing fails after it has been paid for."""
     source = _source(store, name, as_name)
     chosen = {"languages": languages or None, "min_score": min_score, "sample": sample}
     options = {f"selection.{key}": value for key, value in chosen.items() if value is not None}
@@ -88,6 +92,10 @@ def start(
         blocks=_blocks(source, wanted, has_languages),
         detector=None if has_languages else recipe.filter.language or Language(),
     )
+    # With answers in the store, the run may need no server.
+    if endpoint and not answer_files(store, folder_for(prompt)):
+        with closing(Client(endpoint)) as client:
+            client.models()
     run = Run.begin(store, as_name, request=request, order=order)
     return pipeline.started(run.having("takedowns", Takedowns.read(store)))
 
@@ -121,7 +129,7 @@ def ask(
 ) -> str:
     """Get the answers that the store lacks, and return what GRAPH starts from."""
     run = pipeline.collect(store, done)
-    with _reading_pieces(store):
+    with turn(store, folder_for(Order.of(run).prompt)), _reading_pieces(store):
         is_covered = asking.ask(run, endpoint, budget, progress)
         if not (is_covered or partial):
             left = Estimate.of(run)

@@ -189,6 +189,6 @@ def load_mix(
     mix = checked(Mix, layers, f"The mix file {path}")
     changes = {"name": name or mix.name or path.stem}
     # A worker's current folder is seldom the file's.
-    if mix.tokenizer and (beside := path.parent / mix.tokenizer).exists():
+    if mix.tokenizer and os.path.exists(beside := path.parent / mix.tokenizer):  # noqa: PTH110
         changes["tokenizer"] = str(beside.absolute())
     return mix.model_copy(update=changes)

@@ -52,6 +52,7 @@ def synthesize(
             as_name,
             model,
             style,
+            endpoint=server,
             name=name,
             languages=languages,
             min_score=min_score,

@@ -29,6 +29,7 @@ _TOO_LONG = re.compile(r"context.(length|size|window)|too long|too large|maximum
 _FILTERED = re.compile(
     r"content.?(filter|policy|management|risk)|moderation|flagged|inspection", re.I
 )
+_NO_CONNECTION = (httpx2.ConnectError, httpx2.ConnectTimeout)
 _NO_CREDIT = b"insufficient_quota"
 
 _log = logging.getLogger(__name__)
@@ -67,23 +68,26 @@ class Client:
             ),
         )
 
-    def greet(self, model: str) -> None:
-        """Fail at once if nothing is there, and warn if another model would answer."""
+    def models(self) -> list[str]:
+        """Those that it lists, if it does. Fails at once on a wrong address or key."""
         briefly = self._openai.with_options(max_retries=1, timeout=_SECONDS_TO_CONNECT)
-        listing = None
         try:
-            listing = briefly.get("/models", cast_to=httpx2.Response)
-        except openai.APIStatusError:
-            return  # Not every server or key has a listing.
-        except openai.APIConnectionError as error:
+            listing = briefly.get("/models", cast_to=httpx2.Response).json()
+            return [str(each["id"]) for each in listing["data"]]
+        except (ValueError, LookupError, TypeError):
+            return []
+        except openai.APIError as error:
+            # A key may have the scope to ask, and not that to list.
+            is_key = isinstance(error, openai.AuthenticationError) and "scope" not in error.message
+            if not (is_key or isinstance(error.__cause__, _NO_CONNECTION)):
+                return []
             failure = self._failure(error)
-        if not listing:
-            raise failure
-        with suppress(ValueError, LookupError, TypeError):
-            names = [str(each["id"]) for each in listing.json()["data"]]
-            if names and not any(model in name for name in names):
-                self._serves = f" It lists these models: {self._quoted(', '.join(names))}."
-                _log.warning("%s does not list '%s'.%s", self._endpoint.origin, model, self._serves)
+        raise failure
+
+    def greet(self, model: str) -> None:
+        if (names := self.models()) and not any(model in name for name in names):
+            self._serves = f" It lists these models: {self._quoted(', '.join(names))}."
+            _log.warning("%s does not list '%s'.%s", self._endpoint.origin, model, self._serves)
 
     def ask(self, question: Question) -> Answer:
         """An answer, or the refusal of this one prompt. Anything else stops the run."""

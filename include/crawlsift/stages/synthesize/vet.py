@@ -26,6 +26,7 @@ from crawlsift.synthesis.answers import (
     read_answers,
     settled,
 )
+from crawlsift.synthesis.prompts import Prompt
 
 _SYNTHETIC = pa.schema([*DOCUMENTS, *LINEAGE])
 _BATCH_ROWS = 1_000
@@ -43,8 +44,7 @@ class Vet(Stage):
     partition: Partition
     vetting: Vetting
     detector: Language
-    model: str
-    prompt_digest: str
+    prompt: Prompt
     max_tokens: int
     is_partial: bool
     takedowns: Takedowns
@@ -58,8 +58,7 @@ class Vet(Stage):
                 partition=partition,
                 vetting=order.settings.vetting,
                 detector=order.settings.filter.language or Language(),
-                model=order.prompt.model,
-                prompt_digest=order.prompt.digest,
+                prompt=order.prompt,
                 max_tokens=order.settings.synthesis.max_tokens,
                 is_partial=run.load("asked", Asked).is_partial,
                 takedowns=takedowns,
@@ -94,13 +93,16 @@ class Vet(Stage):
         own = [answers.get(piece["key"]) for piece in pieces]
         texts = [bare(a.text, p["text"]) if a else "" for p, a in zip(pieces, own, strict=True)]
         found = self.detector(pa.record_batch({"text": texts})).columns["language"].to_pylist()
-        lineage = {"synthetic": True, "model": self.model, "prompt_digest": self.prompt_digest}
+        prompt = self.prompt
+        lineage = {"synthetic": True, "model": prompt.model, "prompt_digest": prompt.digest}
         for piece, answer, text, language in zip(pieces, own, texts, found, strict=True):
             try:
                 if objection := self.partition.objection(piece, self.takedowns):
                     raise objection
                 self._require_whole(answer)
-                self.vetting.check(text, piece["text"], language, piece["language"])
+                self.vetting.check(
+                    text, piece["text"], prompt.template, language, piece["language"]
+                )
             except BadPageError as fault:
                 yield piece | {"stage": self.name, **vars(fault)}
             else:
