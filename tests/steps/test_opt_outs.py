@@ -85,3 +85,8 @@ def test_a_tdm_tag_overrides_the_header_unless_it_is_invalid():
 def test_a_tag_is_found_anywhere(before, after):
     assert reason(" " * before + NOAI + " " * after) == "opt_out:noai"
     assert reason(" " * before + tdm(1) + " " * (after - 20)) == "opt_out:tdm"
+
+
+@pytest.mark.parametrize("separator", ["，", "|", "\xa0"])
+def test_noai_counts_whatever_separates_it_from_the_next_directive(separator):
+    assert reason(f'<meta name="robots" content="noai{separator}nofollow">') == "opt_out:noai"

@@ -57,5 +57,6 @@ def _has_clue(html: Bytes) -> bool:
         e = np.uint8(html[at + 4] | small)
         noai = (a == ord("n")) & (b == ord("o")) & (c == ord("a")) & (d == ord("i"))
         tdm = (a == ord("t")) & (b == ord("d")) & (c == ord("m")) & (d == ord("-"))
-        found = np.uint8(found | noai & (e < ord("a")) | tdm & (e == ord("r")))
+        ends = (e < ord("a")) | (e > ord("z"))
+        found = np.uint8(found | noai & ends | tdm & (e == ord("r")))
     return bool(found)
