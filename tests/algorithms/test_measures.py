@@ -118,7 +118,8 @@ def test_phrases_are_found_however_they_overlap(text, phrases):
 def test_without_cleaning_a_text_is_unchanged(texts):
     counts, cleaned = measure(pa.array(texts, pa.string()), SPARING, ())
     assert cleaned.to_pylist() == texts
-    assert (counts["all_characters"] <= [len(text) for text in texts]).all()
+    # Even the shortest formula counts as a word of four characters.
+    assert (counts["all_characters"] <= [len(text) + text.count("$") for text in texts]).all()
 
 
 @given(st.lists(awkward, min_size=1, max_size=5), st.sampled_from([SPARING, STRICT]))
