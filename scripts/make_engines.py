@@ -23,18 +23,10 @@ def uv(*arguments):
 
 def make_engines(folder):
     packages, flink = Path(folder, "packages"), Path(folder, "flink")
-    # The lock has all their other dependencies.
-    uv(
-        "pip",
-        "install",
-        "--python",
-        sys.executable,
-        "--target",
-        packages,
-        "--no-deps",
-        *RAY,
-        *SPARK,
-    )
+    beside = "pip", "install", "--python", sys.executable, "--target", packages
+    uv(*beside, "--no-deps", *RAY, *SPARK)  # The lock has all their other dependencies.
+    # Without it, Ray Data's threads trip over one another's failing imports.
+    uv(*beside, "--constraint", ROOT / "requirements.txt", "aiohttp")
     uv("venv", "--allow-existing", "--python", sys.executable, flink)
     uv("pip", "install", "--python", flink, FLINK)
     uv("pip", "install", "--python", flink, "--editable", ROOT)

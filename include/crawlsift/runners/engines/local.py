@@ -1,6 +1,7 @@
 """This machine's cores."""
 
 import os
+import signal
 import time
 from collections.abc import Collection, Sequence
 from concurrent.futures import BrokenExecutor, Future
@@ -74,6 +75,8 @@ class Local(Engine):
 
 def _die_with(parent: int) -> None:
     """A run that is killed cannot end its workers."""
+    # Ctrl-C reaches the whole process group, and what follows is for the driver to decide.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
 
     def watch() -> None:
         while os.getppid() == parent:

@@ -13,7 +13,7 @@ from contextlib import suppress
 
 from py4j.protocol import Py4JError
 from pyspark.errors import PySparkException, PySparkRuntimeError, PythonException
-from pyspark.sql import SparkSession
+from pyspark.sql import SparkSession, is_remote
 from pyspark.sql.functions import udf
 from pyspark.sql.types import StringType
 
@@ -33,10 +33,16 @@ class Spark(Cluster):
             active = SparkSession.active()
         self._is_own, self._session = not active, active or _new_session()
         self._tag = f"crawlsift-{uuid.uuid4().hex}"
+        if not is_remote():
+            # The session's tags cannot be interrupted from another thread, as Spark Connect's can.
+            context = self._session.sparkContext
+            self._add_tag, self._cancel_tagged = context.addJobTag, context.cancelJobsWithTag
+        else:
+            self._add_tag, self._cancel_tagged = self._session.addTag, self._session.interruptTag
 
     def call(self, function: Callable[[], str], label: str) -> str:
         try:
-            self._session.addTag(self._tag)  # A tag holds for one thread.
+            self._add_tag(self._tag)  # A tag holds for one thread.
             answer = udf(function, StringType(), useArrow=False)()
             return str(self._session.range(1, numPartitions=1).select(answer).collect()[0][0])
         except PythonException as error:
@@ -46,7 +52,7 @@ class Spark(Cluster):
 
     def interrupt(self) -> None:
         with suppress(Py4JError, PySparkException, OSError):  # Spark may be what failed.
-            self._session.interruptTag(self._tag)
+            self._cancel_tagged(self._tag)
 
     def close(self) -> None:
         super().close()
