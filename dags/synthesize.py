@@ -84,6 +84,7 @@ FORM = {
         synthesis.CONCURRENCY, type="integer", title="Concurrency", description="Requests at once."
     ),
     "overrides": forms.OVERRIDES,
+    **forms.CLUSTER,
 }
 
 

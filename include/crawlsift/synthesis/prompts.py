@@ -15,9 +15,7 @@ from crawlsift.storage.files import Stored, short_digest
 from crawlsift.storage.user_files import files_at
 from crawlsift.synthesis import STYLES
 
-_PLACEHOLDER = re.compile(
-    r"\{\{ *(text|language) *\}\}|\$?\{ *(text|language) *\}", re.IGNORECASE | re.ASCII
-)
+_PLACEHOLDER = re.compile(r"(?i)\{\{\s*(text|language)\s*\}\}|\$?\{\s*(text|language)\s*\}")
 # Servers read a chat template's own markers in a message too, so a page could end its turn.
 _MARKER = re.compile(r"<(?=[|｜]|/?(?:text|s|start_of_turn|end_of_turn)>)|\[(?=/?INST\])")
 _LANGUAGES = {code: name.replace("_", " ").title() for name, code in pycld2.LANGUAGES}
