@@ -93,3 +93,10 @@ def test_no_sentence_is_lost_and_neither_order_nor_partitioning_matters(tmp_path
     make_parts_small(monkeypatch)
     assert sifted(tmp_path / "parts", dict(reversed(texts.items())))[0] == expected
     assert len(list(tmp_path.glob("parts/store/work/repeats/*"))) > 1
+
+
+def test_a_document_that_cuts_leave_only_white_space_of_is_rejected(tmp_path):
+    texts = {str(n): " " * (300 + n) + f"\n{LINE}\n" + "\u3000" * 100 for n in range(2)}
+    kept, ledger, _ = sifted(tmp_path, texts, minhash="off")
+    assert len(kept) == 1
+    assert [(row["reason"], row["value"]) for row in ledger.values()] == [("repeated_passages", 0)]

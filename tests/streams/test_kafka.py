@@ -227,7 +227,7 @@ def test_a_topic_that_is_made_again_is_noticed_even_while_it_is_read(topic, take
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_settings_come_from_a_file_and_then_the_environment(tmp_path, monkeypatch, encoding):
     file = tmp_path / "client.properties"
-    file.write_text("# Ours\r\nsasl.username = jo\r\n\r\nsasl.password=old\r\n", encoding)
+    file.write_text("# Ours\r\nsasl.username = 'jo'\r\n\r\nsasl.password=old\r\n", encoding)
     monkeypatch.setenv("CRAWLSIFT_KAFKA_SASL_PASSWORD", "a=b#c")
     assert read_settings(file) == {"sasl.username": "jo", "sasl.password": "a=b#c"}
 

@@ -9,7 +9,7 @@ from crawlsift.errors import CrawlsiftError
 from crawlsift.storage.failures import attempt
 
 PREFIX = "CRAWLSIFT_KAFKA_"
-_PROPERTY = re.compile(r"([a-zA-Z][\w.]*)\s*[=:]\s*(.*)")
+_PROPERTY = re.compile(r"""([a-zA-Z][\w.]*)\s*[=:]\s*(["']?)(.*)\2""")
 _PRIVATE = re.compile(r"password|secret|username|key|token|config|principal|client\.id")
 
 
@@ -39,7 +39,7 @@ def _properties(path: Path) -> dict[str, str]:
     settings = {}
     for number, line in enumerate(map(str.strip, lines), 1):
         if found := _PROPERTY.fullmatch(line):
-            settings[found[1].lower()] = found[2]
+            settings[found[1].lower()] = found[3]
         elif line and line[0] not in "#!":
             # The line may hold a password, so it is not quoted.
             raise CrawlsiftError(f"Line {number} of {path} should be NAME=VALUE.")

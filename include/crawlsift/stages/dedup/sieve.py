@@ -88,7 +88,7 @@ class Cuts(Settings):
         before = documents["text"].take(rows)
         left = map(without, before.view(pa.binary()).to_pylist(), ranges)
         after = pa.array(list(left), pa.string())
-        sizes = pc.binary_length(after).to_numpy()
+        sizes = pc.if_else(pc.utf8_is_space(after), 0, pc.binary_length(after)).to_numpy()
         is_enough = sizes >= self.min_bytes_left
         # One that the ledger names as a survivor must stay, and so stays whole.
         is_lost = ~is_enough & (documents["duplicate_count"].to_numpy()[rows] == 0)
