@@ -9,8 +9,9 @@ from crawlsift.stages.run import Output, Run
 from crawlsift.stages.stage import Stage, Workspace
 from crawlsift.storage.tables import TableWriter, read_batches
 
-_MOST_ROWS = 200_000
-_MOST_BYTES = 256 << 20
+# Less than a run's blocks: inspect holds some fifty hashes for each of a stream's documents.
+_MOST_ROWS = 100_000
+_MOST_BYTES = 192 << 20
 
 
 class Compact(Stage):

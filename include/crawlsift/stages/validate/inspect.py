@@ -27,7 +27,8 @@ KEYS_AND_IDS = KEYS.append(pa.field("id", pa.string()))
 """A document's id goes along with its key, so that repeats meet."""
 _NO_IDS = pa.array([], pa.string())
 _KEY_BYTES_PER_PAGE = 120
-_KEY_BYTES_PER_INDEX_BYTE = 3
+_KEY_BYTES_PER_INDEX_BYTE = 8
+"""Generous, since a stream also loads its lookup's files whole."""
 
 FINDINGS = pa.schema(
     [
