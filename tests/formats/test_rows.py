@@ -170,3 +170,13 @@ def test_a_date_that_python_cannot_hold_is_left_out(read):
         Record({"date": "1970-01-01", "offset": 0}, "a"),
         Record({"offset": 1}, "b"),
     ]
+
+
+def test_a_conversation_becomes_a_text_unless_the_row_has_one(read):
+    turns = [{"role": role, "content": f"As {role}."} for role in ("system", "user", "assistant")]
+    expected = Record(
+        {"dump": "conversation", "offset": 0}, "User: As user.\n\nAssistant: As assistant."
+    )
+    assert read(json.dumps({"messages": turns}).encode()) == [expected]
+    assert read(parquet(messages=[turns])) == [expected]
+    assert read(parquet(messages=[turns], text=["Own."])) == [Record({"offset": 0}, "Own.")]

@@ -7,16 +7,19 @@ from threading import Event
 from types import SimpleNamespace
 
 import pytest
+from confluent_kafka import KafkaError
 
 import crawlsift
 from corpus import by_id, prose, rows_of
 from crawlsift import CrawlsiftError, pipeline
-from crawlsift.jobs import export
+from crawlsift.jobs import export, takedown
+from crawlsift.runners.workers import open_workers
 from crawlsift.stages.stream.messages import read_messages
 from crawlsift.storage.folder import Folder
 from crawlsift.streams.feed import Pace
 from crawlsift.streams.kafka import Topic
 from crawlsift.streams.kafka_settings import read_settings
+from kafka_mock import Broker
 from streaming import MEANWHILE, drain, ids, pages, reasons
 
 HOOKED = {"filter.custom": "streaming:meanwhile"}
@@ -32,6 +35,11 @@ def take(tmp_path):
         return sorted(str(record.content) for record in records), batch
 
     return take
+
+
+def worked(store, graph, started):
+    with open_workers("local", 1, progress=False) as team:
+        return team.run(store, graph, started)
 
 
 def feed_of(topic, position=None, **pace):
@@ -117,6 +125,19 @@ def test_a_takedown_during_a_batch_keeps_the_position_and_the_stream_goes_on(top
     assert (release.version.number, release.verify()) == (3, [])
 
 
+def test_a_takedown_that_the_stream_overtakes_still_succeeds(topic, tmp_path, monkeypatch):
+    store = Folder(tmp_path)
+    topic.send(*pages(1, site="gone.org"), *pages(2))
+    drain(topic, tmp_path)
+    (name,) = takedown.request(store, ["gone.org"], [])
+    done = worked(store, takedown.GRAPH, takedown.start(store, name))
+    topic.send(*pages(3, 4))
+    monkeypatch.setattr("crawlsift.jobs.stream.GROWTH", 2)
+    amended = drain(topic, tmp_path)
+    assert ids(amended) == ["2", "3", "4"]
+    assert pipeline.publish(store, done).version == amended.version
+
+
 def test_of_two_streams_of_one_name_only_one_appends(topic, tmp_path, monkeypatch):
     def rival():
         with pytest.raises(CrawlsiftError, match=r"is streaming to .* already"):
@@ -137,13 +158,12 @@ def test_superseded_versions_go_unless_a_run_is_using_them(topic, tmp_path, monk
     store = Folder(tmp_path / "store")
     topic.send(*pages(1))
     drain(topic, store.address, keep_minutes=0)
-    done = [export.start(store, tmp_path / "out", "jsonl")]
+    started = export.start(store, tmp_path / "out", "jsonl")
     topic.send(*pages(2))
     drain(topic, store.address, keep_minutes=0)
     assert [each.version.number for each in crawlsift.list_releases(store.address)] == [1, 3]
 
-    for stage in pipeline.stages_of(export.GRAPH):
-        done = [pipeline.work(store, task) for task in pipeline.plan(store, stage, done)]
+    done = worked(store, export.GRAPH, started)
     assert export.finish(store, done).manifest.splits["train"].documents == 1
     release = drain(topic, store.address, keep_minutes=0)
     assert set(store.children(f"releases/{topic.name}")[1]) == release.folders()
@@ -213,15 +233,25 @@ def test_lost_messages_stop_the_stream_until_it_is_told_to_skip_them(topic, take
 
 def test_a_topic_that_is_made_again_is_noticed_even_while_it_is_read(topic, take):
     topic.send("a")
-    with feed_of(topic, idle_seconds=0.01) as feed:
-        position = take(feed)[1].end
+    pace = {"idle_seconds": 0.01}
+    with feed_of(topic, **pace) as strict, feed_of(topic, skip_lost=True, **pace) as lenient:
+        position = take(strict)[1].end
+        assert take(lenient)[0] == ["a"]
         topic.recreated(partitions=2).send("x", "y", "z")
         with pytest.raises(CrawlsiftError, match="deleted and made again"):
-            take(feed)
+            take(strict)
+        assert take(lenient)[0] + take(lenient)[0] == ["x", "y", "z"]
     with pytest.raises(CrawlsiftError, match="deleted and made again"):
         feed_of(topic, position)
-    with feed_of(topic, position, to_end=True, skip_lost=True) as feed:
-        assert take(feed)[0] == ["x", "y", "z"]
+
+
+def test_it_needs_no_right_to_a_consumer_group(take):
+    find_coordinator, refused = 10, KafkaError.GROUP_AUTHORIZATION_FAILED
+    with Broker() as broker:
+        (topic := broker.topic("guarded")).send("a")
+        broker.call("push_request_errors", find_coordinator, 9, *[refused] * 9, checked=False)
+        with feed_of(topic, idle_seconds=0.5) as feed:
+            assert take(feed)[0] == ["a"]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

@@ -146,7 +146,8 @@ class Topic(Feed):
             self._ends.pop(partition, None)
         elif error.code() in _MOVED:
             self._has_moved = True
-        else:
+        # The client asks after its group, of which it needs nothing.
+        elif error.code() != KafkaError.GROUP_AUTHORIZATION_FAILED:
             raise KafkaException(error)
         return None
 
@@ -173,7 +174,8 @@ class Topic(Feed):
             self._lose(f"The topic {self.name} has been deleted and made again")
             self._offsets = {}
         self._id = str(found.topic_id)
-        return [partition.id for partition in found.partitions]
+        # A broker may not yet know of one that another has named.
+        return sorted({*self._offsets, *(partition.id for partition in found.partitions)})
 
     def _assign(self, partitions: list[int]) -> dict[int, int]:
         """Read on from the offsets in hand. Returns the ends of the partitions that have more."""

@@ -123,7 +123,7 @@ def _mapped(path: Path) -> pa.RecordBatch:
 
 
 def _distinct(keys: Hashes) -> Hashes:
-    """Sorted. For a million hashes, `np.unique` takes ten times as long."""
+    """Sorted. For a million hashes, `np.unique` takes a hundred times as long."""
     keys = np.sort(keys)
     return np.delete(keys, np.flatnonzero(keys[1:] == keys[:-1]))
 
