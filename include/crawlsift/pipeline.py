@@ -12,6 +12,7 @@ import json
 import logging
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from importlib import import_module
@@ -38,6 +39,9 @@ Graph = Mapping[str, Sequence[type[Stage]]]
 
 MOST_TASKS = 1024
 """Airflow's default limit on mapped tasks. Beyond it, a task takes several shards."""
+
+_CONCURRENT_REQUESTS = 8
+"""Every core waits while a stage is planned, and a request to S3 takes tens of milliseconds."""
 
 _log = logging.getLogger(__name__)
 
@@ -155,15 +159,21 @@ def _plan(store: Store, stage: type[Stage], done: Sequence[str]) -> list[Task]:
             total += 1
         claims.claim(store, run.folder, needed)
         spool.seek(0)
-        count, tasks = min(total, MOST_TASKS) or 1, []
-        for number in range(count):
-            share = (number + 1) * total // count - number * total // count
-            own = [json.loads(line) for line in islice(spool, share)]
+        count = min(total, MOST_TASKS) or 1
+
+        def assign(number: int, lines: list[str]) -> Task:
+            own = list(map(json.loads, lines))
             dumps = [dump for _, dump in own]
             assignment = _Assignment(run=address, stage=stage.path(), siblings=count, shards=dumps)
             label = (own and own[0][0]) or str(number)
-            label += f" and {share - 1} more" * (share > 1)
-            tasks.append(Task(address=assignment.save(store, run.folder), label=label))
+            label += f" and {len(own) - 1} more" * (len(own) > 1)
+            return Task(address=assignment.save(store, run.folder), label=label)
+
+        tasks: list[Task] = []
+        with ThreadPoolExecutor(_CONCURRENT_REQUESTS) as pool:
+            while numbers := range(count)[len(tasks) :][:_CONCURRENT_REQUESTS]:
+                shares = ((n + 1) * total // count - n * total // count for n in numbers)
+                tasks += pool.map(assign, numbers, (list(islice(spool, n)) for n in shares))
     addresses = [task["address"] for task in tasks]
     store.put(_plan_key(run.folder, stage.name), json.dumps(addresses).encode())
     return tasks
@@ -186,7 +196,8 @@ def _do(store: Store, task: Task) -> str:
 
 
 def _collect(store: Store, done: Sequence[str]) -> Run:
-    receipts = [_Receipt.load(store, address) for address in done]
+    with ThreadPoolExecutor(_CONCURRENT_REQUESTS) as pool:
+        receipts = list(pool.map(partial(_Receipt.load, store), done))
     if not receipts or len(receipts) != receipts[0].siblings:
         raise CrawlsiftError("Some tasks of the previous stage left no result: run them again.")
     run = Run.open(store, receipts[0].run)

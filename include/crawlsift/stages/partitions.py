@@ -63,7 +63,14 @@ def in_portions(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     for batch in batches:
         waiting.append(batch)
         if sum(each.nbytes for each in waiting) >= _PORTION_BYTES:
-            waiting = [pa.concat_batches(waiting)]
-            yield waiting.pop()
+            yield _emptied(waiting)
     if waiting:
-        yield pa.concat_batches(waiting)
+        yield _emptied(waiting)
+
+
+def _emptied(batches: list[pa.RecordBatch]) -> pa.RecordBatch:
+    joined = pa.concat_batches(batches)
+    batches.clear()
+    # Arrow would keep their memory for itself, while the next step needs as much from Python.
+    pa.default_memory_pool().release_unused()
+    return joined

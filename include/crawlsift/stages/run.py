@@ -4,6 +4,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Self, TypeVar, cast
 
+import msgspec
+
 from crawlsift.recipe import Recipe
 from crawlsift.releases.takedowns import Takedowns
 from crawlsift.stages import claims
@@ -45,6 +47,13 @@ class Output(File):
     offsets: str = ""
     """Of a shuffle file's partitions."""
 
+    def model_post_init(self, _: object) -> None:
+        # A crawl has 700,000, and half of each would be pydantic's set of the fields it was given.
+        object.__setattr__(self, "__pydantic_fields_set__", _OUTPUT_FIELDS)
+
+
+_OUTPUT_FIELDS = set(Output.model_fields)
+
 
 class Part(Stored):
     """The result of one shard."""
@@ -58,6 +67,12 @@ class Manifest(Stored):
     """The result of one stage."""
 
     parts: list[Part]
+
+    @classmethod
+    def parse(cls, data: bytes) -> Self:
+        """A part at a time: pydantic would first build a tree of the whole, as large again."""
+        parts = msgspec.json.decode(data, type=dict[str, list[msgspec.Raw]])["parts"]
+        return cls(parts=[Part.parse(bytes(part)) for part in parts])
 
     def files(self, kind: str | None = None) -> list[Output]:
         return [file for part in self.parts for file in part.files if kind in (None, file.kind)]

@@ -42,6 +42,10 @@ class Stored(BaseModel):
         data = store.get(key)
         if data is None or short_digest(data) not in key:
             raise DamagedFileError(store, key, data)
+        return cls.parse(data)
+
+    @classmethod
+    def parse(cls, data: bytes) -> Self:
         return cls.model_validate_json(data)
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from threading import Lock
 from typing import Any
 
+import pyarrow as pa
 from botocore.exceptions import ClientError, HTTPClientError, IncompleteReadError
 from botocore.exceptions import ConnectionError as NoConnectionError
 from botocore.loaders import Loader
@@ -73,7 +74,8 @@ class S3(Store):
 
     def put(self, key: str, data: Content) -> None:
         with attempt(f"write {self.locate(key)}"):
-            self._client.put_object(**self._at(key), Body=bytes(data))
+            # botocore takes no memoryview, and a copy could be half a gigabyte.
+            self._client.put_object(**self._at(key), Body=pa.BufferReader(data))
 
     def update(self, key: str, change: Callable[[bytes | None], bytes]) -> bytes:
         for _ in range(_RACES):
