@@ -178,7 +178,7 @@ def test_a_request_that_runs_out_of_retries_while_others_pass_is_not_the_end(
         (Refusal(400, "The context length is 512"), "Lower synthesis.max_tokens", False),
         (Refusal(429, {"error": {"code": "insufficient_quota"}}), "insufficient_quota", False),
         (Refusal(200, f"<html>{KEY}</html>"), "did not answer with a chat completion", False),
-        (Refusal(429, headers={"Retry-After": "3600"}), "a pause of 3,600 s", True),
+        (Refusal(429, headers={"Retry-After": "7200"}), "a pause of 7,200 s", True),
         (Refusal(503, KEY, SOON), "answered 503", True),
         (Refusal(500, KEY, SOON), "every request, with 500", True),
     ],

@@ -1,6 +1,7 @@
 """A synthetic release, and what the rest of crawlsift makes of it."""
 
 import json
+import os
 import shutil
 
 import pyarrow.parquet as pq
@@ -118,7 +119,9 @@ def test_a_takedown_reaches_rewrites_and_stored_answers(store, server):
         files = store.glob("answers/**/*.parquet")
         return {url for file in files for url in pq.read_table(file)["url"].to_pylist()}
 
-    before = urls()
+    before, draft = urls(), next(store.glob("answers/*/*")) / ".killed.draft"
+    draft.write_bytes(b"half a file")
+    os.utime(draft, (0, 0))
     amended = crawlsift.take_down(store, domains="site5.org", workers=1)
     assert {row["domain"] for row in rows_of(amended[1].documents())} == {
         f"site{number}.org" for number in range(5)
@@ -128,6 +131,7 @@ def test_a_takedown_reaches_rewrites_and_stored_answers(store, server):
     assert urls() == before
     crawlsift.collect_garbage(store, remove=True)
     assert urls() == {url for url in before if "site5" not in url}
+    assert not draft.exists()
     options = ["--model=tiny", "--style=qa", "--as=qa", "--set=synthesis.piece_bytes=700"]
     printed = command("synthesize", store, *options, "--dry-run", "--workers=1")
     assert "Pieces 100 Answers in the store 97" in " ".join(printed.split())

@@ -8,6 +8,7 @@ import logging
 import re
 import time
 from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -15,6 +16,7 @@ import pyarrow.compute as pc
 
 from crawlsift.releases.takedowns import Takedowns
 from crawlsift.storage.files import DamagedFileError, File, sha256
+from crawlsift.storage.folder import DRAFT
 from crawlsift.storage.store import Store
 from crawlsift.storage.tables import TableWriter, read_whole
 from crawlsift.synthesis.prompts import Prompt
@@ -28,6 +30,7 @@ _NEW = ".new.parquet"
 _MOST_SECONDS_UNSAVED = 1
 _MOST_NEW_FILES = 500
 _MOST_NEW_BYTES = 16 << 20
+_LONGEST_WRITE = timedelta(minutes=1)
 
 _log = logging.getLogger(__name__)
 
@@ -152,11 +155,18 @@ class Journal:
 
 def forget_taken_down(store: Store, *, remove: bool) -> Forgotten:
     """The files that hold answers about such pages, which `remove` writes again without them."""
-    takedowns, files, size = Takedowns.read(store), 0, 0
-    for file in answer_files(store, ANSWERS) if takedowns else ():
+    if not (takedowns := Takedowns.read(store)):
+        return Forgotten(0, 0)
+    # What a killed run was writing cannot say whose text it holds, and nor can a damaged file.
+    before = datetime.now(UTC) - _LONGEST_WRITE
+    drafts = [e for e in store.walk(ANSWERS) if e.key.endswith(DRAFT) and e.modified < before]
+    files, size = len(drafts), sum(draft.size for draft in drafts)
+    for draft in drafts if remove else ():
+        store.delete(draft.key)
+    for file in answer_files(store, ANSWERS):
         try:
             rows = read_whole(store, file)
-        except DamagedFileError:  # It cannot say whose text it holds.
+        except DamagedFileError:
             rows = None
         left = rows.filter(_are_allowed(rows, takedowns)) if rows else ()
         if rows and len(left) == len(rows):

@@ -20,6 +20,9 @@ from crawlsift.synthesis.endpoint import Endpoint
 _SECONDS_TO_CONNECT = 10
 _SECONDS_ASIDE = 30
 """For a request that has used up its retries while others were answered."""
+_MOST_LIBRARY_PAUSE = 120
+"""It gives up on a longer Retry-After."""
+_MOST_SECONDS = 3600
 _MOST_QUOTED = 300
 _HEADERS = ("host", "accept", "accept-encoding", "content-type", "content-length", "user-agent")
 _NEWER_LIMIT = (".openai.com", ".azure.com")
@@ -94,6 +97,7 @@ class Client:
         body = dict(question.request)
         if self._openai.base_url.host.endswith(_NEWER_LIMIT):
             body["max_completion_tokens"] = body.pop("max_tokens")
+        waited = 0.0
         while True:
             answered = self._answered
             try:
@@ -105,9 +109,12 @@ class Client:
             else:
                 return self._answer(question, reply)
             # If others were answered meanwhile, this one only kept losing the race for a slot.
-            may_pass = isinstance(failure, TransientError) and self._answered > answered
-            if not may_pass or self._stopped.wait(max(pause, _SECONDS_ASIDE)):
+            may_pass = self._answered > answered or pause > _MOST_LIBRARY_PAUSE
+            waited += (pause := max(pause, _SECONDS_ASIDE))
+            if not (isinstance(failure, TransientError) and may_pass) or waited > _MOST_SECONDS:
                 raise failure  # Outside `except`, so that no traceback can quote the server.
+            _log.warning("%s Trying again in %.0f s.", failure, pause)
+            self._stopped.wait(pause)
 
     def stop(self) -> None:
         """Requests that are on their way go on. No other is sent or tried again."""
