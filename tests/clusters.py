@@ -27,6 +27,9 @@ _RAY_VARIABLES = {
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
 }
 
+SHORT_LIVED_JAVA = {"JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"}
+"""A test is over before the optimising compiler has paid for itself."""
+
 
 def with_path(*folders):
     paths = [*folders, os.environ.get("PYTHONPATH")]

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pytest
 
 import crawlsift
-from clusters import ray_cluster, spark_variables, with_path
+from clusters import SHORT_LIVED_JAVA, ray_cluster, spark_variables, with_path
 from corpus import by_id, prose, write_rows
 from crawlsift import CrawlsiftError, pipeline
 from crawlsift.jobs import ingest
@@ -44,7 +44,8 @@ def _ray(folder):
 
 @contextmanager
 def _spark(folder):
-    with having_variables(spark_variables(folder, cores=2) | {"PYSPARK_PYTHON": sys.executable}):
+    variables = spark_variables(folder, cores=2) | {"PYSPARK_PYTHON": sys.executable}
+    with having_variables(variables | SHORT_LIVED_JAVA):
         from pyspark.sql import SparkSession
 
         history = {"enabled": True, "dir": folder, "compress": False}

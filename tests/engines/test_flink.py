@@ -8,6 +8,7 @@ import sys
 
 import pytest
 
+from clusters import SHORT_LIVED_JAVA
 from corpus import write_rows
 from crawlsift import sift
 from processes import ROOT, background
@@ -38,7 +39,7 @@ def test_the_example_gives_what_sift_does(engines, tmp_path):
         "out",
     ]
     # As on a cluster. Left alone, a local Flink would call the function in the job's own process.
-    variables = os.environ | {"_python_worker_execution_mode": "process"}
+    variables = os.environ | SHORT_LIVED_JAVA | {"_python_worker_execution_mode": "process"}
 
     with background(command, tmp_path / "log", env=variables, cwd=tmp_path) as job:
         assert job.wait(600) == 0, (tmp_path / "log").read_text()
