@@ -96,6 +96,7 @@ class Draw(Stage):
         files = range(self.layout.train + self.layout.validation)
         for rows in in_portions(self._sift(lots, ledger, space)):
             space.save_shuffle("rows", partitioned(rows, "mix file", files))
+            del rows  # Or it would stay while the next portion is gathered.
         space.save_table("ledger", f"ledger/part-{self.number:05}", ledger)
 
     def _fates(self, space: Workspace) -> pa.RecordBatch:
