@@ -12,6 +12,8 @@ ENV NUMBA_CPU_NAME=generic
 FROM ${TARGETARCH}
 ENV NUMBA_CPU_FEATURES=""
 USER airflow
+# A volume takes its owner from the folder that it covers.
+RUN mkdir -p /home/airflow/.cache/crawlsift
 
 COPY --chown=airflow:0 pyproject.toml requirements.txt README.md scripts/compile_kernels.py /tmp/source/
 COPY --chown=airflow:0 include /tmp/source/include

@@ -49,6 +49,8 @@ x-airflow: &airflow
   # Shared, so that the UI shows a task's log even when its worker is gone.
   volumes:
     - logs:/opt/airflow/logs
+    # Or each new container would fetch models, lists and a stream's index again.
+    - cache:/home/airflow/.cache/crawlsift
   depends_on: &ready
     prepare: {condition: service_completed_successfully}
     bucket: {condition: service_completed_successfully}
@@ -180,6 +182,7 @@ services:
       test: [CMD-SHELL, 'celery --broker "$$AIRFLOW__CELERY__BROKER_URL" inspect ping --timeout 10 --destination "celery@$$HOSTNAME"']
 
 volumes:
+  cache:
   logs:
   postgres:
   seaweedfs:

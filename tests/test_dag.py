@@ -1,12 +1,14 @@
+import gzip
 import json
 import os
 import subprocess
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
 
 import crawlsift
-from corpus import run
+from corpus import jsonl, prose, run
 from graded_text import write_sides
 from processes import AIRFLOW
 
@@ -39,3 +41,15 @@ def test_the_dag_trains_the_same_model_as_the_command(trigger, tmp_path, against
     trigger("train_classifier", good=[good], crawl=crawl, store=store, seed=7)
     expected = crawlsift.train_classifier(good, tmp_path / "command", crawl=poor, seed=7, workers=1)
     assert [model.name for model in store.glob("models/*.bin")] == [Path(expected.address).name]
+
+
+@pytest.mark.servers
+def test_the_dag_appends_the_news_that_is_new(trigger, tmp_path):
+    now, mirror = datetime.now(UTC), tmp_path / "mirror"
+    (folder := mirror / f"crawl-data/CC-NEWS/{now:%Y/%m}").mkdir(parents=True)
+    (folder / "a.jsonl").write_bytes(jsonl([prose(1), prose(1)]))
+    (folder / "warc.paths.gz").write_bytes(gzip.compress(b"a.jsonl"))
+    form = {"since": f"{now:%Y-%m}", "recipe": "dedup", "overrides": [f"discover.base={mirror}"]}
+    trigger("ingest_news", store=tmp_path / "store", **form)
+    release = crawlsift.open_release(tmp_path / "store", "CC-NEWS")
+    assert (release.manifest.pages, release.manifest.documents) == (2, 1)
