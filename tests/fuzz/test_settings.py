@@ -75,7 +75,7 @@ def test_a_benchmark_gives_texts_or_a_message(folder, name, content, data):
         assert all(isinstance(text, str) for text in benchmark_texts(file, ()))
 
 
-DATES = ["2024-05-30T12:00:00", "0001-01-01T00:00:00+23:00", 1e11, None, ""]
+DATES = ["2024-05-30T12:00:00", "0001-01-01T00:00:00+23:00", "9999-12-31T23:59:59", 1e11, None, ""]
 
 
 @briefly

@@ -1,7 +1,7 @@
 """Common Crawl's `collinfo.json`: which crawls there are, and when each one ended."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import MAXYEAR, UTC, datetime, timedelta
 from typing import Self
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
@@ -54,7 +54,7 @@ class Catalogue:
 
     def _ends(self) -> dict[str, datetime]:
         ends = {c.id: c.to.replace(tzinfo=c.to.tzinfo or UTC) for c in self.crawls if c.to}
-        if not ends or not all(crawl.to for crawl in self.crawls):
+        if not ends or not all(crawl.to and crawl.to.year < MAXYEAR for crawl in self.crawls):
             raise CrawlsiftError(
                 f"{self.address} does not give each crawl's dates: get a new copy."
             )
