@@ -22,6 +22,8 @@ signal.pause()
 
 _RAY_VARIABLES = {
     "RAY_AUTH_MODE": "token",
+    # By default its workers give way to every other process, and starve beside other tests.
+    "RAY_worker_niceness": "0",
     "RAY_USAGE_STATS_ENABLED": "0",
     # On any system, this makes Ray use loopback instead of finding its route to 8.8.8.8.
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
