@@ -1,10 +1,16 @@
 """Running streams, and steps that give them trouble."""
 
+from datetime import datetime
+
 import crawlsift
 from corpus import prose, rows_of
 
 MEANWHILE = []
 """Calls for the step `meanwhile` to make, one in each batch."""
+
+
+COLUMNS = ["year"]
+"""Those that the step `years` adds."""
 
 
 def drain(source, store, **options):
@@ -32,5 +38,10 @@ def meanwhile(documents):
 
 def choke(documents, on):
     if any(on in text for text in documents["text"].to_pylist()):
-        raise ValueError("choked")
+        raise ValueError(f"choked on {documents['text'][0]}")
     return crawlsift.Outcome()
+
+
+def years(documents):
+    found = [datetime.fromisoformat(date).year for date in documents["date"].to_pylist()]
+    return crawlsift.Outcome(columns=dict.fromkeys(COLUMNS, found))

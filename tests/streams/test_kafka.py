@@ -4,6 +4,7 @@ import sys
 from concurrent.futures import Future
 from contextlib import closing
 from threading import Event
+from traceback import format_exception
 from types import SimpleNamespace
 
 import pytest
@@ -13,6 +14,7 @@ import crawlsift
 from corpus import by_id, prose, rows_of
 from crawlsift import CrawlsiftError, pipeline
 from crawlsift.jobs import export, takedown
+from crawlsift.releases.pointer import add_version
 from crawlsift.runners.workers import open_workers
 from crawlsift.stages.stream.messages import read_messages
 from crawlsift.storage.folder import Folder
@@ -88,9 +90,54 @@ def test_every_message_is_accounted_for_and_none_blocks_the_stream(topic, tmp_pa
 def test_a_step_that_fails_on_any_text_stops_the_stream_and_loses_nothing(topic, tmp_path):
     topic.send(*pages(1, 2))
     broken = {"filter.custom": [{"function": "streaming:choke", "options": {"on": ""}}]}
-    with pytest.raises(CrawlsiftError, match="keeps failing: ValueError"):
+    with pytest.raises(CrawlsiftError, match=r"keeps failing: ValueError in .*streaming.py") as end:
         drain(topic, tmp_path, overrides=broken)
     assert crawlsift.list_releases(tmp_path) == []
+    assert "choked on" not in "".join(format_exception(end.value))
+
+
+def test_a_step_may_fail_on_any_column_but_not_change_its_own(topic, tmp_path, monkeypatch):
+    dated = {"filter.custom": "streaming:years"}
+    rows = [row | {"date": "2024-05-06"} for row in pages(1, 2)]
+    topic.send(rows[0], *pages(3, 4))
+    release = drain(topic, tmp_path, overrides=dated, batch_size=2)
+    assert [(row["id"], row["year"]) for row in rows_of(release.documents())] == [("1", 2024)]
+    assert reasons(release) == {"3": "step_failed", "4": "step_failed"}
+
+    topic.send(rows[1])
+    monkeypatch.setattr("streaming.COLUMNS", ["year", "age"])
+    with pytest.raises(CrawlsiftError, match=r"this batch's have .*year, age\. Restore"):
+        drain(topic, tmp_path, overrides=dated)
+    assert crawlsift.open_release(tmp_path).version == release.version
+
+
+def test_a_takedown_just_before_the_pointer_is_written_is_honoured(topic, tmp_path, monkeypatch):
+    def overtaken(*arguments):
+        assert takedown.request(Folder(tmp_path), ["gone.org"], []) == []
+        monkeypatch.undo()
+        return add_version(*arguments)
+
+    topic.send(*pages(1, site="gone.org"), *pages(2))
+    monkeypatch.setattr("crawlsift.stages.publish.splice.add_version", overtaken)
+    release = drain(topic, tmp_path)
+    assert (ids(release), reasons(release)) == (["2"], {"1": "takedown"})
+
+
+def test_gc_spares_the_pieces_that_a_batch_is_reading(topic, tmp_path, monkeypatch):
+    def take_down_and_collect():
+        crawlsift.take_down(tmp_path, domains="gone.org", workers=1)
+        crawlsift.collect_garbage(tmp_path, remove=True)
+
+    def interrupted(shard, space):
+        monkeypatch.undo()
+        take_down_and_collect()
+        shard.work(space)
+
+    topic.send(*pages(1, site="gone.org"), *pages(2))
+    monkeypatch.setattr("crawlsift.jobs.stream.GROWTH", 2)
+    monkeypatch.setattr("crawlsift.stages.stream.compact.Compact.work", interrupted)
+    release = drain(topic, tmp_path, batch_size=1)
+    assert (ids(release), release.verify()) == (["2"], [])
 
 
 def test_the_default_recipe_keeps_conversations_whole(topic, tmp_path):

@@ -41,7 +41,7 @@ def test_a_kill_at_any_moment_loses_and_repeats_nothing(topic, tmp_path):
     assert ids(release) == sorted(map(str, range(14)))
     assert (release.manifest.pages, release.verify()) == (15, [])
     assert list(scratch.glob("crawlsift-*/scratch")) == []
-    crawlsift.collect_garbage(store, remove=True, idle_days=0)
+    crawlsift.collect_garbage(store, remove=True)
     assert set(release.store.children(f"releases/{topic.name}")[1]) == release.folders()
 
 

@@ -1,6 +1,7 @@
 """CC-NEWS, from a mirror on loopback."""
 
 import gzip
+from threading import Event
 
 import pytest
 
@@ -78,3 +79,18 @@ def test_a_refusal_or_a_missing_month_is_not_taken_for_no_news(news, web):
         news.take("2024-12", skip_lost=True)
     with pytest.raises(CrawlsiftError, match="not a month that has begun"):
         news.take("2024-11")
+
+
+def test_it_stops_when_told_though_files_are_left(news):
+    for number in range(3):
+        news.add("2024-12", f"{number}0", warc(number))
+    stop = Event()
+    release = news.take("2024-12", batch_size=1, stop=stop, on_version=lambda _: stop.set())
+    assert kept(release) == [0]
+
+
+def test_a_mirror_that_is_away_at_the_start_is_not_waited_for(news, web):
+    news.add("2024-12", "10", warc(1))
+    web.statuses["crawl-data/CC-NEWS/2024/12/warc.paths.gz"] = [500] * 4
+    with pytest.raises(CrawlsiftError, match="500"):
+        news.take("2024-12", to_end=False)

@@ -93,8 +93,18 @@ def start_merge(store: Store, name: str) -> str | None:
     if (first := next(due, None)) is None:
         return None
     # Merging only some of the pieces that a takedown is amending would make it start again.
-    pieces = pieces_to_amend(current) or current.pieces[first:]
-    return pipeline.started(Run.begin(store, name, draft=Draft.amending(current, pieces)))
+    return start_amendment(store, name) or _merging(current, current.pieces[first:])
+
+
+def start_amendment(store: Store, name: str) -> str | None:
+    """A merge of the pieces that hold pages which have been taken down, if any do."""
+    current = current_release(store, name)
+    return _merging(current, pieces) if current and (pieces := pieces_to_amend(current)) else None
+
+
+def _merging(current: Release, pieces: list[Release]) -> str:
+    draft = Draft.amending(current, pieces)
+    return pipeline.started(Run.begin(current.store, current.name, draft=draft))
 
 
 def _changes(before: Mapping[str, Any], now: Mapping[str, Any], above: str = "") -> Iterator[str]:

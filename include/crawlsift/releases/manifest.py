@@ -144,6 +144,8 @@ class Stream(Stored):
     """How long a superseded version stays for its readers."""
     pieces: list[Piece]
     """From the oldest."""
+    columns: list[str]
+    """Of its documents, once it has had any."""
 
 
 class _Heading(Stored):

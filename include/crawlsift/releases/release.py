@@ -17,7 +17,7 @@ from crawlsift.storage.files import File, damage_among
 from crawlsift.storage.patterns import ANY_DEPTH, glob
 from crawlsift.storage.sources import open_store
 from crawlsift.storage.store import Store
-from crawlsift.storage.tables import read_batches
+from crawlsift.storage.tables import open_in_place, read_batches
 
 DEFAULT_NAME = "main"
 TRAIN, VALIDATION = "train", "validation"
@@ -82,6 +82,11 @@ class Release:
     def files(self, folder: str) -> list[File]:
         """Those in `data`, `ledger` or `index`, with their keys in the store."""
         return [own._located(file) for own in self.pieces for file in own.manifest.files_in(folder)]
+
+    def columns(self) -> list[str]:
+        """Of its documents. A release with none has no columns."""
+        files = self.files("data")
+        return open_in_place(self.store, files[0].key).schema_arrow.names if files else []
 
     def paths(self, folder: str = "data") -> list[str]:
         """For other programs: the addresses of the files in `data`, `data/en` or `ledger`."""

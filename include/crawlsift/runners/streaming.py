@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Mapping
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from threading import Event
 from typing import Any
 
@@ -15,6 +15,7 @@ from crawlsift.recipe import Recipe, load_recipe
 from crawlsift.releases.manifest import Position
 from crawlsift.releases.pointer import SupersededError
 from crawlsift.releases.release import Release, current_release
+from crawlsift.releases.takedowns import Takedowns
 from crawlsift.runners.local import Address
 from crawlsift.runners.workers import Workers, open_workers
 from crawlsift.stages.discover import crawl_id
@@ -74,7 +75,7 @@ def stream(
     return current_release(opened, name)
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Follower:
     store: Store
     name: str
@@ -84,6 +85,7 @@ class _Follower:
     pace: Pace
     team: Workers
     on_version: Callable[[Release], object]
+    honoured: Takedowns = field(default_factory=Takedowns)
 
     def persist(self) -> None:
         """After a setback, it goes on from what the release holds."""
@@ -93,9 +95,9 @@ class _Follower:
                 position = position_of(current_release(self.store, self.name))
                 self.feed.seek(position)
                 has_begun, is_last = True, False
-                while not is_last:
+                while not (is_last or self.pace.stop.is_set()):
                     position, is_last = self._append(position)
-                    self._tidy(position)
+                    self._tidy()
                     clashes = 0
                 return
             except SupersededError:  # By a takedown.
@@ -110,7 +112,7 @@ class _Follower:
 
     def _append(self, start: Position | None) -> tuple[Position | None, bool]:
         """One batch. Returns the release's position, and whether the stream has ended."""
-        with open_desk(self.store, (self.name, start)) as desk:
+        with open_desk(self.store, self.name) as desk:
             sources, end, is_last = self.feed.take(desk)
             advance = Advance(
                 source=self.feed.source, keep_minutes=self.keep_minutes, start=start, end=end
@@ -124,8 +126,13 @@ class _Follower:
                 return start, is_last
         return end, is_last
 
-    def _tidy(self, position: Position | None) -> None:
-        with open_desk(self.store, (self.name, position)) as desk:
+    def _tidy(self) -> None:
+        with open_desk(self.store, self.name) as desk:
+            # A takedown that came as the batch was being published may not have seen it.
+            if (takedowns := Takedowns.read(desk)) != self.honoured:
+                if started := job.start_amendment(desk, self.name):
+                    self._publish(desk, job.MERGE, started)
+                self.honoured = takedowns
             if not self.pace.stop.is_set() and (started := job.start_merge(desk, self.name)):
                 self._publish(desk, job.MERGE, started)
         expire(self.store, self.name)

@@ -18,6 +18,7 @@ from crawlsift.storage.store import Store
 
 WORK = "work"
 RUNS = f"{WORK}/runs"
+CLAIMS = "claims"
 
 _FOLDER = re.compile(rf'(?:{WORK}/\w+|{RELEASES}/[^/"]+)/[0-9a-f]{{12,}}')
 _SWEEP = f"{WORK}/sweep"
@@ -45,7 +46,7 @@ def folder_holding(key: str) -> str:
 
 def claim(store: Store, run: str, folders: Iterable[str]) -> None:
     if data := "\n".join(sorted(folders)).encode():
-        store.put(f"{run}/claims/{short_digest(data)}", data)
+        store.put(f"{run}/{CLAIMS}/{short_digest(data)}", data)
         renew(store, run)
 
 
@@ -70,7 +71,7 @@ def in_progress(store: Store, idle: timedelta) -> Iterator[Claims]:
     """A run that was killed cannot say so. It counts as over once it has been idle this long."""
     for run in store.children(RUNS)[1]:
         if (alive := store.entry(f"{run}/{_ALIVE}")) and _now() - alive.modified < idle:
-            files = store.children(f"{run}/claims")[0]
+            files = store.children(f"{run}/{CLAIMS}")[0]
             folders = {folder for file in files for folder in _claimed(store, file.key)}
             yield Claims(run, alive.modified, {run, *folders})
 

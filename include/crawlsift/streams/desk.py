@@ -24,8 +24,8 @@ class _Scratch(Folder):
 class Desk(Store):
     """Work files stay on this machine's disk: they cost no requests, and end with their batch.
 
-    So `gc` sees none of the batch's claims. Instead, each folder that is written among the
-    releases is claimed first, for a run of the desk's own.
+    So `gc` sees none of the batch's claims. Those on releases are made again in the store, for a
+    run of the desk's own.
     """
 
     def __init__(self, store: Store, scratch: Store, run: str) -> None:
@@ -45,10 +45,17 @@ class Desk(Store):
         return self._of(key).get(key, within)
 
     def put(self, key: str, data: Content) -> None:
-        if key.startswith(RELEASES) and (folder := claims.folder_holding(key)) not in self._claimed:
-            claims.claim(self._store, self._run, [folder])
-            self._claimed.add(folder)
+        if f"/{claims.CLAIMS}/" in key and key.startswith(claims.RUNS):
+            self._claim({name for name in str(data, "utf-8").split() if name.startswith(RELEASES)})
         self._of(key).put(key, data)
+
+    def _claim(self, folders: set[str]) -> None:
+        if folders and not self._claimed:
+            claims.renew(
+                self._store, self._run
+            )  # Or a sweep might take the claim for a dead run's.
+        claims.claim(self._store, self._run, folders - self._claimed)
+        self._claimed |= folders
 
     def update(self, key: str, change: Callable[[bytes | None], bytes]) -> bytes:
         return self._of(key).update(key, change)
@@ -70,9 +77,9 @@ class Desk(Store):
 
 
 @contextmanager
-def open_desk(store: Store, identity: object) -> Iterator[Desk]:
-    """One with the same identity takes over the claims of a desk whose process was killed."""
-    run = f"{claims.RUNS}/{short_digest(repr(identity).encode())}"
+def open_desk(store: Store, name: str) -> Iterator[Desk]:
+    """It takes over the claims of the stream's last desk, if that one's process was killed."""
+    run = f"{claims.RUNS}/{short_digest(f'stream {name}'.encode())}"
     try:
         with scratch_folder() as scratch:
             yield Desk(store, _Scratch(scratch), run)

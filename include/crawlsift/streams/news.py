@@ -46,10 +46,11 @@ class News(Feed):
         if self._first > this_month() or _shifted(self._first, 0) != self._first:
             raise CrawlsiftError(f"{crawl} is not a month that has begun.")
         self._settings, self._pace = settings, pace
-        self.seek(None)
+        self._taken = _Taken(since=self._first, files={})
 
     def seek(self, position: Position | None) -> None:
         self._taken = _Taken.model_validate(position or {"since": self._first, "files": {}})
+        self._listed(self._taken.since)  # A mistyped address is not waited for.
 
     def take(self, store: Store) -> Batch:
         pace, began = self._pace, time.monotonic()

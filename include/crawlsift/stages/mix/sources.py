@@ -20,7 +20,6 @@ from crawlsift.stages.validate.standards import Standards
 from crawlsift.steps.minhash import MinHash
 from crawlsift.steps.pii import Pii
 from crawlsift.storage.store import Store
-from crawlsift.storage.tables import open_in_place
 
 _MOST_NAMED = 20
 _NOT_SCORES = {*DOCUMENTS.names, *LINEAGE.names}
@@ -53,7 +52,7 @@ def chosen_releases(store: Store, mix: Mix) -> list[Release]:
 def order_of(mix: Mix, releases: list[Release]) -> Order:
     """Makes every check that needs no document."""
     minhash = _shared_minhash(mix, releases)
-    scores = sorted({name for each in releases for name in columns_of(each)} - _NOT_SCORES)
+    scores = sorted({name for each in releases for name in each.columns()} - _NOT_SCORES)
     if mix.quality and QUALITY_SCORE not in scores:
         raise CrawlsiftError(
             f"The mix has weights by quality, but no source has a {QUALITY_SCORE}. "
@@ -99,8 +98,7 @@ def _blocks(release: Release) -> Iterator[SourceBlock]:
 
 
 def columns_of(release: Release) -> list[str]:
-    files = release.files("data")[:1]
-    return [name for f in files for name in open_in_place(release.store, f.key).schema_arrow.names]
+    return release.columns()
 
 
 def _shared_minhash(mix: Mix, releases: list[Release]) -> MinHash | None:

@@ -32,7 +32,12 @@ def splice(
         pieces = stream.pieces if stream else []
         if advance:
             require_position(current, advance.start)
-            stream = Stream(**dict(advance), position=advance.end, pieces=pieces + new)
+            stream = Stream(
+                **dict(advance),
+                position=advance.end,
+                pieces=pieces + new,
+                columns=_columns(stream, made),
+            )
         elif stream and {*replaces} <= {piece.folder for piece in pieces}:
             swaps = {folder: new if folder == replaces[0] else [] for folder in replaces}
             pieces = [each for piece in pieces for each in swaps.get(piece.folder, [piece])]
@@ -59,6 +64,17 @@ def require_position(current: Release | None, expected: Position | None) -> None
             f"Another process has published to '{current.name}', so this one has stopped, with "
             "nothing lost or repeated. Run one stream for each name."
         )
+
+
+def _columns(stream: Stream | None, made: Release | None) -> list[str]:
+    """Pieces with different columns could be neither merged nor read as one table."""
+    before, now = stream.columns if stream else [], made.columns() if made else []
+    if before and now and before != now:
+        raise CrawlsiftError(
+            f"The stream's documents have the columns {', '.join(before)}, and this batch's have "
+            f"{', '.join(now)}. Restore the step that changed, or start a new stream with --name."
+        )
+    return before or now
 
 
 def _piece_of(made: Release) -> Piece:

@@ -7,6 +7,7 @@ import logging
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
+from traceback import extract_tb
 from typing import Self
 
 import numpy as np
@@ -32,7 +33,16 @@ from crawlsift.stages.validate.standards import Standards
 from crawlsift.steps.step import Outcome, Rejection, Step
 from crawlsift.storage.tables import read_whole
 
-_HARMLESS = {"text": "This is a plain sentence.", "url": "https://example.com/"}
+_HARMLESS = {
+    "text": "This is a plain sentence.",
+    "id": "plain",
+    "dump": "CC-MAIN-2025-05",
+    "url": "https://example.com/",
+    "date": "2025-01-01T00:00:00Z",
+    "file_path": "plain",
+    "language": "en",
+    "domain": "example.com",
+}
 _MOST_FAILURES = 100
 """Among the rows that a step is given at once. With more, it is the step that is at fault."""
 
@@ -67,13 +77,16 @@ class _Forgiving(Step):
             return Outcome()
         is_poison = np.zeros(len(documents), bool)
         is_poison[list(islice(self._failing(documents, 0), _MOST_FAILURES))] = True
-        changes = {key: pc.if_else(is_poison, _HARMLESS[key], documents[key]) for key in _HARMLESS}
-        if isinstance(second := self._tried(with_columns(documents, **changes)), Exception):
-            raise CrawlsiftError(f"A step of the recipe keeps failing: {outcome!r}") from outcome
+        # A step judges each row alone, so any that it can take may stand in for the others.
+        plain = with_columns(documents[:1], **{key: [each] for key, each in _HARMLESS.items()})
+        rows = pa.concat_batches([documents, documents.filter(~is_poison)[:1], plain])
+        second = self._tried(rows.take(np.where(is_poison, len(documents), range(len(documents)))))
         # An error's message may quote the text, which has not been masked.
-        _log.warning(
-            "A step raised %s on %d of the pages.", type(outcome).__name__, is_poison.sum()
-        )
+        place = extract_tb(outcome.__traceback__)[-1]
+        fault = f"{type(outcome).__name__} in {place.filename}, line {place.lineno}"
+        if isinstance(second, Exception):
+            raise CrawlsiftError(f"A step of the recipe keeps failing: {fault}.") from None
+        _log.warning("A step failed on %d of the pages: %s.", is_poison.sum(), fault)
         return replace(second, rejections=[Rejection("step_failed", is_poison), *second.rejections])
 
     def _tried(self, documents: pa.RecordBatch) -> Outcome | Exception:
