@@ -7,7 +7,8 @@ UV := $(BIN)/uv --system-certs
 
 BENCHMARKS := $(addprefix benchmark-,per_page chinese extraction classifier full_size \
 	signatures dedup_accuracy dedup_speed dedup_scale whole_crawl airflow_overhead explain \
-	mix_scale export_tokens export_formats export_memory loader)
+	mix_scale export_tokens export_formats export_memory loader stream synthesis engines \
+	rehearsal rehearsal_files)
 
 .PHONY: demo test fuzz up benchmark $(BENCHMARKS) lock
 # Benchmarks that shared the cores would spoil one another's times.
@@ -42,15 +43,19 @@ benchmark: $(BENCHMARKS)
 
 $(BENCHMARKS): benchmark-%: $(READY)
 	@test -d "$(DATA)/pages" || { echo "Give DATA=folder: see docs/benchmarks.md"; exit 1; }
-	PYTHONPATH=. $(BIN)/python benchmarks/$*.py "$(DATA)" $(ARGUMENTS) $(SIZES)
+	PYTHONPATH=. $(BIN)/python benchmarks/$*.py $(INPUT) $(ARGUMENTS) $(SIZES)
 
+INPUT = "$(DATA)"
+benchmark-synthesis: INPUT =
 BESIDE_PEERS := benchmark-chinese benchmark-dedup_speed benchmark-export_tokens
 benchmark-per_page $(BESIDE_PEERS): $(PEERS)/.installed
 benchmark-extraction benchmark-export_formats benchmark-loader: .venv/.torch
 $(BESIDE_PEERS): ARGUMENTS = $(PEERS)/bin/python
 benchmark-per_page: ARGUMENTS = "$$($(BIN)/python scripts/fetch_lid.py $(PEERS))" $(PEERS)/bin/python
 benchmark-export_formats: ARGUMENTS = "$$($(BIN)/python scripts/make_readers.py $(PEERS)/readers)"
-$(addprefix benchmark-,full_size dedup_scale airflow_overhead mix_scale): ARGUMENTS = $(PEERS)
+$(addprefix benchmark-,full_size dedup_scale airflow_overhead mix_scale rehearsal): ARGUMENTS = $(PEERS)
+benchmark-engines: $(PEERS)/.engines
+benchmark-engines: ARGUMENTS = $(PEERS) $(PEERS)/engines
 
 lock:
 	$(UV) pip compile pyproject.toml --extra airflow --extra kafka --group dev --universal \
@@ -73,4 +78,8 @@ $(PEERS)/.installed: benchmarks/peers.txt | $(READY)
 	$(UV) venv --quiet --allow-existing --python $(BIN)/python $(PEERS)
 	$(UV) pip install --quiet --python $(PEERS) -r $<
 	$(UV) pip install --quiet --python $(PEERS) --no-deps text-dedup==0.4.0
+	touch $@
+
+$(PEERS)/.engines: scripts/make_engines.py | $(READY)
+	$(BIN)/python $< $(PEERS)/engines
 	touch $@

@@ -23,9 +23,9 @@ from opencc import OpenCC
 from tldextract import TLDExtract
 
 import crawlsift
-from crawlsift import summaries
 from crawlsift.documents import DOCUMENTS
 from crawlsift.steps.classifier import Quality
+from crawlsift.summaries.classifier import trained
 from measuring import median_cpu, show
 
 DATA = Path(sys.argv[1])
@@ -130,7 +130,7 @@ def main(folder):
     wiki_en, wiki_zh, web_en, web_zh, pages = map(texts, unseen)
     good, crawl = learnt[0] + learnt[1], learnt[2] + learnt[3]
     ours = train(folder, good, crawl)
-    print(summaries.trained(ours))
+    print(trained(ours))
     scorers = {"ours": scorer(ours.address), "plain": scorer(train_plainly(folder, good, crawl))}
 
     known = {word for text in texts(learnt[0]) for word in re.findall(r"\w+", text.lower())}

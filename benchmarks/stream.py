@@ -103,7 +103,7 @@ def costs(broker, rows, folder, size, batches):
             stop.set() if len(found) == batches else begin()
 
     begin()
-    with patch("crawlsift.runners.streaming.open_store", lambda _: store):
+    with patch("crawlsift.runners.stream.open_store", lambda _: store):
         # With no time for readers, the list of versions is at once as long as it stays.
         options = {"batch_size": size, "keep_minutes": 0, "workers": 1, "stop": stop}
         crawlsift.stream(topic.address, folder, on_version=published, **options)

@@ -29,12 +29,13 @@ from airflow.sdk import (
 )
 from airflow.sdk.exceptions import AirflowSkipException
 
-from crawlsift import pipeline, summaries
-from crawlsift.exports.summary import exported
+from crawlsift import pipeline
 from crawlsift.exports.writers import WRITERS
 from crawlsift.jobs import export, mix
 from crawlsift.recipe import parse_overrides
 from crawlsift.recipe.mix import Mix, load_mix
+from crawlsift.summaries.export import exported
+from crawlsift.summaries.release import published
 from crawlsift_airflow import forms
 from crawlsift_airflow.assets import RELEASE
 from crawlsift_airflow.tasks import RETRIES, end, lay_out, run_store
@@ -115,7 +116,7 @@ def commit(done: Sequence[str]) -> str:
     """Announces no RELEASE, which would start this DAG again."""
     with run_store() as store:
         release = pipeline.publish(store, done[:])
-        print(summaries.published(release))
+        print(published(release))
         return release.name
 
 

@@ -11,9 +11,9 @@ Shows the work files and superseded versions that nothing needs, in the log of `
 
 from airflow.sdk import Param, dag, task
 
-from crawlsift import summaries
 from crawlsift.jobs import IDLE_DAYS
 from crawlsift.jobs.garbage import collect_garbage
+from crawlsift.summaries.upkeep import collected
 from crawlsift_airflow import forms
 from crawlsift_airflow.tasks import RETRIES, run_store
 
@@ -35,7 +35,7 @@ def collect() -> None:
     with run_store() as store:
         form = forms.filled_in(FORM)
         found = collect_garbage(store.address, remove=form["remove"], idle_days=form["idle_days"])
-        print(summaries.garbage(found, removed=form["remove"]))
+        print(collected(found, removed=form["remove"]))
 
 
 @dag(

@@ -19,9 +19,9 @@ from airflow.sdk import Param, dag, task
 from airflow.sdk.exceptions import AirflowSkipException
 
 import crawlsift
-from crawlsift import summaries
 from crawlsift.errors import CrawlsiftError
 from crawlsift.releases.release import Release
+from crawlsift.summaries.release import published
 from crawlsift_airflow import DOWNLOADS, assets, forms
 from crawlsift_airflow.standing import StandingForm
 from crawlsift_airflow.stores import connected_store
@@ -57,7 +57,7 @@ FORM = StandingForm(
 
 @task(pool=DOWNLOADS, outlets=[assets.RELEASE])
 def extract_and_append() -> str:
-    published: list[Release] = []
+    versions: list[Release] = []
     with failing_fast():
         asked = FORM.answers()
         if not asked["since"]:
@@ -73,13 +73,13 @@ def extract_and_append() -> str:
             skip_lost=asked["skip_lost"],
             to_end=True,
             workers=1,  # A Celery task may not start a process pool.
-            on_version=published.append,
+            on_version=versions.append,
         )
-        if not published:
+        if not versions:
             raise AirflowSkipException("No file is new.")
-        print(summaries.published(published[-1]))
-        assets.announce(published[-1])
-        return published[-1].location
+        print(published(versions[-1]))
+        assets.announce(versions[-1])
+        return versions[-1].location
 
 
 @dag(

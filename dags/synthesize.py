@@ -18,11 +18,12 @@ from typing import Any
 from airflow.sdk import Connection, Param, dag, task
 from airflow.sdk.exceptions import AirflowNotFoundException, AirflowSkipException
 
-from crawlsift import summaries, synthesis
+from crawlsift import synthesis
 from crawlsift.errors import CrawlsiftError
 from crawlsift.jobs import synthesize as job
 from crawlsift.pipeline import MOST_TASKS
 from crawlsift.recipe import parse_overrides
+from crawlsift.summaries.estimate import estimated
 from crawlsift.synthesis.endpoint import Endpoint
 from crawlsift_airflow import forms
 from crawlsift_airflow.tasks import RETRIES, lay_out, lay_out_release, run_store
@@ -127,7 +128,7 @@ def ask(done: Sequence[str]) -> list[str]:
     with run_store() as store:
         form = forms.filled_in(FORM)
         if form["dry_run"]:
-            print(summaries.estimated(job.estimate(store, done[:])))
+            print(estimated(job.estimate(store, done[:])))
             raise AirflowSkipException("This is a dry run.")
         budget, partial = job.tokens_in(form["budget"]), form["partial"]
         return [job.ask(store, done[:], endpoint_of(form), budget=budget, partial=partial)]

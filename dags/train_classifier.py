@@ -18,9 +18,10 @@ from typing import Any
 
 from airflow.sdk import Param, dag, task
 
-from crawlsift import pipeline, summaries
-from crawlsift.classifiers import training
+from crawlsift import pipeline
+from crawlsift.jobs import train
 from crawlsift.stages.extract import Extract
+from crawlsift.summaries.classifier import trained
 from crawlsift_airflow import clusters, forms
 from crawlsift_airflow.tasks import RETRIES, download, run_store
 
@@ -60,9 +61,9 @@ FORM = {
 }
 
 
-def asked() -> training.Training:
+def asked() -> train.Training:
     form = forms.filled_in(FORM)
-    return training.Training(
+    return train.Training(
         good=form["good"],
         crawl=form["crawl"] or (),
         name=form["name"],
@@ -73,16 +74,16 @@ def asked() -> training.Training:
 
 
 @task
-def discover(side: training.Side) -> list[clusters.Assigned]:
+def discover(side: train.Side) -> list[clusters.Assigned]:
     with run_store() as store:
-        return clusters.bundled(Extract.name, training.plan(store, asked(), side))
+        return clusters.bundled(Extract.name, train.plan(store, asked(), side))
 
 
 @task(trigger_rule="none_failed")
 def fit(good: Sequence[str], crawl: Sequence[str]) -> str:
     with run_store() as store:
-        classifier = training.finish(store, asked(), good, crawl)
-        print(summaries.trained(classifier))
+        classifier = train.finish(store, asked(), good, crawl)
+        print(trained(classifier))
         return classifier.address
 
 
@@ -97,7 +98,7 @@ def fit(good: Sequence[str], crawl: Sequence[str]) -> str:
 )
 def train_classifier() -> None:
     done: list[Any] = []
-    for side in training.SIDES:
+    for side in train.SIDES:
         tasks = discover.override(task_id=f"discover_{side}")(side)
         done.append(download.override(task_id=f"extract_{side}").expand(assigned=tasks))
     fit(*done)

@@ -8,11 +8,12 @@ from typing import Any
 from airflow.sdk import TaskGroup, get_current_context, task
 from airflow.sdk.exceptions import AirflowFailException
 
-from crawlsift import pipeline, summaries
+from crawlsift import pipeline
 from crawlsift.errors import CrawlsiftError, TransientError
 from crawlsift.stages.extract import Extract
 from crawlsift.stages.stage import Stage
 from crawlsift.storage.store import Store
+from crawlsift.summaries.release import published
 from crawlsift_airflow import DOWNLOADS, assets, clusters
 from crawlsift_airflow.stores import connected_store
 
@@ -98,7 +99,7 @@ def plan(stage: str, done: Sequence[str]) -> list[clusters.Assigned]:
 def commit(done: Sequence[str]) -> str:
     with run_store() as store:
         release = pipeline.publish(store, done[:])
-        print(summaries.published(release))
+        print(published(release))
         assets.announce(release)
         return release.location
 

@@ -9,9 +9,10 @@ from typer.testing import CliRunner
 
 import crawlsift
 from corpus import by_id, prose, rows_of
-from crawlsift import CrawlsiftError, summaries
+from crawlsift import CrawlsiftError
 from crawlsift.cli import app
 from crawlsift.stages.mix import balance, count, draw
+from crawlsift.summaries.release import published
 from mixes import estimate, mix, pages, publish, shares, split
 
 EVERYTHING = {
@@ -65,7 +66,7 @@ def test_every_share_and_the_budget_land_within_one_percent(blend):
     assert min(row["quality_score"] for row in rows) >= 0.1
     for share in blend.manifest.mix.shares:
         assert share.result == pytest.approx(found[share.axis][share.name])
-    assert f"40.00%    {found['languages']['zh']:.2%}" in summaries.published(blend)
+    assert f"40.00%    {found['languages']['zh']:.2%}" in published(blend)
 
 
 def test_a_large_site_gets_its_cap_and_no_more(blend):

@@ -5,16 +5,17 @@ from pathlib import Path
 
 import crawlsift
 from corpus import by_id, rows_of
-from crawlsift import summaries
 from crawlsift.releases.takedowns import Takedowns
 from crawlsift.storage.sources import open_store
+from crawlsift.summaries.listing import listing
+from crawlsift.summaries.release import published
 from mixes import mix, pages, publish, split
 
 SETTINGS = {"sources": "wiki", "tokens": "150k", "augment": {"splice_documents": 0.5}}
 
 
 def stale(store):
-    table = summaries.listing(crawlsift.list_releases(store)).partition("\nStale")[2]
+    table = listing(crawlsift.list_releases(store)).partition("\nStale")[2]
     return [" ".join(line.split()) for line in table.splitlines()[2:-1]]
 
 
@@ -46,7 +47,7 @@ def test_a_takedown_reaches_every_copy_and_splice_and_what_is_stale_is_rebuilt(s
     gone = [row for row in before if donor["spliced_id"] in (row["id"], row["spliced_id"])]
     assert len(gone) > 2
     assert split(amended) == [row for row in before if row not in gone]
-    assert f"since removed {len(gone)} of these rows" in summaries.published(amended)
+    assert f"since removed {len(gone)} of these rows" in published(amended)
     assert sum(row["reason"] == "takedown" for row in rows_of(amended.ledger())) == len(gone)
     assert stale(store) == [
         "mix blend wiki is now at version 2",

@@ -20,7 +20,7 @@ from crawlsift.releases.release import current_releases
 from crawlsift.report import wording
 from crawlsift.report.catalogue import listed
 from crawlsift.report.page import MOST_SAVED_RELEASES, save_report, served
-from crawlsift.runners.mixing import mix
+from crawlsift.runners.mix import mix
 from crawlsift.storage.folder import Folder
 from processes import ROOT
 from showcase import EARLIER, LATER, MARKUP, SECRET

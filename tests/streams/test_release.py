@@ -11,8 +11,8 @@ from xxhash import xxh3_128_digest, xxh32_intdigest
 
 import crawlsift
 from corpus import by_id, edited, make_parts_small, prose, rows_of, run, write_rows
-from crawlsift import summaries
 from crawlsift.storage.folder import Folder
+from crawlsift.summaries.listing import listing
 from mixes import mix, split
 from streaming import drain
 
@@ -122,7 +122,7 @@ def test_other_programs_see_each_row_once(release, tmp_path):
 
 
 def test_it_is_listed_explained_reported_and_verified(release, copy, tmp_path):
-    assert f"{release.manifest.documents:,}" in summaries.listing(crawlsift.list_releases(copy))
+    assert f"{release.manifest.documents:,}" in listing(crawlsift.list_releases(copy))
     homes = {name: at for at, own in enumerate(release.pieces) for name in by_id(own.documents())}
     late = by_id(release.pieces[-1].ledger()).values()
     row = next(row for row in late if homes[row["duplicate_of"]] == 0)

@@ -49,7 +49,7 @@ def export(
     workers: Workers = None,
 ) -> None:
     """Write a release as shards for training, or resume doing so."""
-    from crawlsift.exports.summary import exported
+    from crawlsift.summaries.export import exported
 
     finished = crawlsift.export(
         store,

@@ -39,8 +39,8 @@ def run(
     max_files: MaxFiles = None,
 ) -> None:
     """Turn crawl files into a validated release."""
-    from crawlsift import summaries
     from crawlsift.recipe import parse_overrides
+    from crawlsift.summaries.release import published
 
     release = crawlsift.run(
         inputs,
@@ -53,7 +53,7 @@ def run(
         max_files=max_files,
         progress=True,
     )
-    print(summaries.published(release))
+    print(published(release))
 
 
 @commands.command()
@@ -73,14 +73,14 @@ def mix(
     workers: Workers = None,
 ) -> None:
     """Draw a shuffled training set, and a validation split, from releases."""
-    from crawlsift import summaries
     from crawlsift.recipe import parse_overrides
+    from crawlsift.summaries.release import published
 
     overrides = parse_overrides(assignments or ())
     release = crawlsift.mix(
         file, store, overrides=overrides, name=name, engine=engine, workers=workers, progress=True
     )
-    print(summaries.published(release))
+    print(published(release))
 
 
 @commands.command()
@@ -103,8 +103,8 @@ def train_classifier(
     max_files: MaxFiles = None,
 ) -> None:
     """Fit a quality classifier: good text against a sample of a release."""
-    from crawlsift import summaries
     from crawlsift.recipe import parse_overrides
+    from crawlsift.summaries.classifier import trained
 
     classifier = crawlsift.train_classifier(
         good,
@@ -119,4 +119,4 @@ def train_classifier(
         max_files=max_files,
         progress=True,
     )
-    print(summaries.trained(classifier))
+    print(trained(classifier))

@@ -38,12 +38,13 @@ def list_(
     name: Annotated[str | None, Option(help="Show this release's funnel instead.")] = None,
 ) -> None:
     """List a store's releases and their versions."""
-    from crawlsift import summaries
+    from crawlsift.summaries.listing import listing
+    from crawlsift.summaries.release import published
 
     if name:
-        print(summaries.published(crawlsift.open_release(store, name)))
+        print(published(crawlsift.open_release(store, name)))
     else:
-        print(summaries.listing(crawlsift.list_releases(store)))
+        print(listing(crawlsift.list_releases(store)))
 
 
 @commands.command()
@@ -65,14 +66,14 @@ def explain(
     as_json: Annotated[bool, Option("--json", help="Print JSON Lines.")] = False,
 ) -> None:
     """Say what became of a page, and why."""
-    from crawlsift import summaries
     from crawlsift.releases.explanation import MOST_FATES
+    from crawlsift.summaries.page import explained
 
     if not (fates := crawlsift.explain(store, page, name, version)):
         where = f"'{name}'" if name else "any release"
         raise CrawlsiftError(f"No page with that URL or id was in the input of {where}.")
     for fate in fates:
-        print(fate.model_dump_json(exclude_none=True) if as_json else summaries.fate(fate))
+        print(fate.model_dump_json(exclude_none=True) if as_json else explained(fate))
     if MOST_FATES in Counter(fate.release for fate in fates).values():
         print(f"Only the first {MOST_FATES} captures in a release are shown.", file=sys.stderr)
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
 
+import crawlsift
 from crawlsift.cli.options import Assignments, RecipeName, StoreOption, Workers
 
 if TYPE_CHECKING:
@@ -57,11 +58,10 @@ def stream(
 ) -> None:
     """Append a Kafka topic, or CC-NEWS, to a release as it arrives."""
     stop = _stop_on_signals()
-    from crawlsift import summaries
     from crawlsift.recipe import parse_overrides
-    from crawlsift.runners import streaming
+    from crawlsift.summaries.release import published
 
-    release = streaming.stream(
+    release = crawlsift.stream(
         source,
         store,
         recipe=recipe,
@@ -78,7 +78,7 @@ def stream(
         stop=stop,
         on_version=_announce,
     )
-    print(summaries.published(release) if release else "Nothing came, so nothing was published.")
+    print(published(release) if release else "Nothing came, so nothing was published.")
 
 
 def _announce(release: "Release") -> None:

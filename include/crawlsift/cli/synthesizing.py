@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from typer import BadParameter, Option, Typer
 
+import crawlsift
 from crawlsift.cli.options import Engine, StoreArgument, Workers
 from crawlsift.synthesis import CONCURRENCY, KEY_VARIABLE, RETRIES, STYLES, TIMEOUT
 
@@ -58,9 +59,9 @@ def synthesize(
     workers: Workers = None,
 ) -> None:
     """Have a model rewrite a part of a release, as a new release."""
-    from crawlsift import summaries
     from crawlsift.recipe import parse_overrides
-    from crawlsift.runners import synthesizing
+    from crawlsift.summaries.estimate import estimated
+    from crawlsift.summaries.release import published
 
     choices: dict[str, Any] = {
         "model": model,
@@ -77,11 +78,11 @@ def synthesize(
         "progress": True,
     }
     if dry_run:
-        print(summaries.estimated(synthesizing.estimate_synthesis(store, **choices)))
+        print(estimated(crawlsift.estimate_synthesis(store, **choices)))
         return
     if not endpoint:
         raise BadParameter("It is needed, except in a dry run.", param_hint="--endpoint")
-    release = synthesizing.synthesize(
+    release = crawlsift.synthesize(
         store,
         endpoint=endpoint,
         concurrency=concurrency,
@@ -91,4 +92,4 @@ def synthesize(
         partial=partial,
         **choices,
     )
-    print(summaries.published(release))
+    print(published(release))

@@ -27,12 +27,12 @@ def takedown(
     workers: Workers = None,
 ) -> None:
     """Publish new versions without a domain or URL, and keep it out of later runs."""
-    from crawlsift import summaries
+    from crawlsift.summaries.upkeep import taken_down
 
     amended = crawlsift.take_down(
         store, domains=domain or (), urls=url or (), engine=engine, workers=workers, progress=True
     )
-    print(summaries.taken_down(amended))
+    print(taken_down(amended))
 
 
 @commands.command("gc")
@@ -44,10 +44,10 @@ def collect_garbage(
     ] = IDLE_DAYS,
 ) -> None:
     """Show, then remove, work files and superseded versions that nothing needs."""
-    from crawlsift import summaries
+    from crawlsift.summaries.upkeep import collected
 
     garbage = crawlsift.collect_garbage(store, remove=yes, idle_days=idle_days)
-    print(summaries.garbage(garbage, removed=yes))
+    print(collected(garbage, removed=yes))
     if yes or not garbage.files:
         return
     if not sys.stdin.isatty():

@@ -2,7 +2,7 @@
 
 from crawlsift.exports.export import Export
 from crawlsift.jobs import export as job
-from crawlsift.runners.local import Address
+from crawlsift.runners.arguments import Address
 from crawlsift.runners.workers import open_workers
 from crawlsift.storage.sources import open_store
 

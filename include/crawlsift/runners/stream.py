@@ -16,7 +16,7 @@ from crawlsift.releases.manifest import Position
 from crawlsift.releases.pointer import SupersededError
 from crawlsift.releases.release import Release, current_release
 from crawlsift.releases.takedowns import Takedowns
-from crawlsift.runners.local import Address
+from crawlsift.runners.arguments import Address
 from crawlsift.runners.workers import Workers, open_workers
 from crawlsift.stages.discover import crawl_id
 from crawlsift.stages.draft import Advance

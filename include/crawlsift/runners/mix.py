@@ -7,7 +7,7 @@ from crawlsift import pipeline
 from crawlsift.jobs import mix as job
 from crawlsift.recipe.mix import load_mix
 from crawlsift.releases.release import Release
-from crawlsift.runners.local import Address
+from crawlsift.runners.arguments import Address
 from crawlsift.runners.workers import open_workers
 from crawlsift.storage.sources import open_store
 

@@ -1,4 +1,4 @@
-"""A finished export as plain text, for terminals and task logs."""
+"""A finished export."""
 
 from rich.filesize import decimal
 from tabulate import tabulate

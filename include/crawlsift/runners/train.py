@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from crawlsift.classifiers.report import Classifier
-from crawlsift.classifiers.training import SIDES, Training, finish, plan
+from crawlsift.jobs.train import SIDES, Training, finish, plan
 from crawlsift.recipe import load_recipe
-from crawlsift.runners.local import Address, listed
+from crawlsift.runners.arguments import Address, listed
 from crawlsift.runners.workers import open_workers
 from crawlsift.storage.sources import open_store
 

@@ -8,7 +8,7 @@ from crawlsift import pipeline
 from crawlsift.errors import CrawlsiftError
 from crawlsift.jobs import synthesize as job
 from crawlsift.releases.release import Release
-from crawlsift.runners.local import Address
+from crawlsift.runners.arguments import Address
 from crawlsift.runners.workers import open_workers
 from crawlsift.stages.synthesize.ask import Estimate
 from crawlsift.storage.sources import open_store
