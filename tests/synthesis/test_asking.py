@@ -22,8 +22,10 @@ from crawlsift.errors import CrawlsiftError, TransientError
 from crawlsift.jobs import synthesize as job
 from crawlsift.runners.workers import open_workers
 from crawlsift.stages import partitions
+from crawlsift.stages.synthesize import ask as asking
 from crawlsift.storage.folder import Folder
-from crawlsift.synthesis import client
+from crawlsift.storage.tables import read_whole
+from crawlsift.synthesis import answers, client
 from crawlsift.synthesis.endpoint import Endpoint
 from processes import eventually, free_ports
 
@@ -104,6 +106,58 @@ def test_damaged_answers_are_asked_for_again(store, server):
     file.write_bytes(file.read_bytes()[:-1])
     assert ask(store, server.url, sample=5).stored == 5
     assert len(server.requests) == 10
+
+
+def test_answers_that_gc_moves_during_a_run_are_found(store, server, monkeypatch):
+    def list_and_move(opened, folder):
+        (file,) = answers.answer_files(opened, folder)
+        rows = read_whole(opened, file)
+        answers._write(opened, folder, rows.take([4, 0, 1, 2, 3]))
+        opened.delete(file.key)
+        return [file]
+
+    ask(store, server.url, sample=5)
+    monkeypatch.setattr(asking, "answer_files", list_and_move)
+    assert ask(store, server.url, sample=5).stored == len(server.requests) == 5
+
+
+def test_answers_are_saved_while_stored_pieces_are_passed_over(store, server):
+    def progress(done, total):
+        saved.append(_saved(store))
+        if saved[-1] == 30:
+            time.sleep(0.05)
+
+    ask(store, server.url, sample=30)
+    saved = []
+    job.ask(*split(store, sample=36), Endpoint(server.url, "", 4), progress=progress)
+    assert saved[29] > 30
+
+
+@pytest.mark.parametrize(
+    ("choices", "stored", "tokens"),
+    [
+        ([{"message": {"content": "An answer."}}], 2, 140),
+        ([{"finish_reason": "content_filter"}], 2, 140),
+        ([{"finish_reason": "abort"}], 1, 210),
+        ([], 1, 210),
+    ],
+)
+def test_an_odd_reply_is_about_one_prompt_and_all_its_tokens_count(
+    store, server, choices, stored, tokens
+):
+    usage = {"prompt_tokens": 10, "completion_tokens": 20, "total_tokens": 70}
+    server.reply = lambda prompt: completion("An answer.") | {"usage": usage}
+    ask(store, server.url, sample=1)
+    server.reply = lambda prompt: {"choices": choices, "usage": usage}
+    ask(store, server.url, sample=2)
+    found = ask(store, server.url, sample=2)
+    assert (found.stored, found.stored_tokens) == (stored, tokens)
+
+
+def test_a_word_of_the_address_is_no_secret_in_an_answer():
+    endpoint = Endpoint("http://localhost/summarization/a1b2c3d4e5f6/v1", "correct-horse")
+    said = endpoint.redacted("summarization a1b2c3d4e5f6 correct-horse", is_answer=True)
+    assert said == "summarization [KEY] [KEY]"
 
 
 def test_a_budget_is_never_passed_and_stops_at_the_same_piece_at_any_concurrency(store, tmp_path):

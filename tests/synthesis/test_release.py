@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 
 import crawlsift
 from chat_server import ChatServer, Refusal, completion, paragraph, rewrite
-from corpus import rows_of
+from corpus import rows_of, run, write_rows
 from crawlsift.cli import app
 from crawlsift.errors import CrawlsiftError
 from crawlsift.report.page import served
@@ -163,6 +163,20 @@ def test_a_mix_caps_rewrites_marks_them_and_keeps_them_from_its_validation(store
         mix(store, **settings | {"sources": {"main": 1, "qa": 1}}, synthetic_cap="20%")
 
 
+def test_a_rewrite_is_held_out_with_a_source_whose_id_it_masks(server, tmp_path):
+    rows = [
+        {"id": f"jo{n}@mail.org", "url": f"https://site{n}.org/", "text": paragraph(n)}
+        for n in range(30)
+    ]
+    store, overrides = tmp_path / "store", {"filter.rules": "off", "filter.pii": "off"}
+    run(write_rows(tmp_path / "pages.jsonl", rows), store, "default", overrides=overrides)
+    assert "@" not in str(rows_of(synthesize(store, server, overrides={}).documents()))
+    mixed = mix(store, sources=["main", "qa"], validation=0.15, synthetic_cap="90%")
+    train, held_out = ({row["url"] for row in split(mixed, n)} for n in ("train", "validation"))
+    assert held_out
+    assert not held_out & train
+
+
 @pytest.mark.parametrize(
     ("mistake", "message"),
     [
@@ -173,6 +187,8 @@ def test_a_mix_caps_rewrites_marks_them_and_keeps_them_from_its_validation(store
         ({"min_score": 0.5}, "has no quality_score"),
         ({"sample": "150%"}, "give a number of documents"),
         ({"sample": "0.0001%"}, "The sample holds no document"),
+        ({"overrides": {"synthesis.language": "yue"}}, "cannot recognise Cantonese"),
+        ({"overrides": {"synthesis.language": "szl"}}, "no name for 'szl'"),
         ({"budget": "$5"}, "Give a number of tokens"),
         ({"concurrency": 0}, "concurrency must be"),
         ({"overrides": {"max_tokens": 9}}, "Did you mean 'synthesis.max_tokens'"),

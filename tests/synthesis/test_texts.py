@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from chat_server import paragraph
 from crawlsift.algorithms.chatter import bare, is_refusal
 from crawlsift.algorithms.pieces import pieces_of
-from crawlsift.errors import CrawlsiftError
+from crawlsift.errors import BadPageError, CrawlsiftError
 from crawlsift.recipe.synthesis import load_synthesis
 from crawlsift.stages.rulings import rulings
 from crawlsift.steps.rules import Rules
@@ -138,6 +138,7 @@ def test_stored_answers_keep_their_keys():
         "好的，以下是改写后的文本：\n\nBODY\n\n希望以上内容对您有所帮助！",
         "当然可以！下面是根据原文整理的问答：BODY\n如果您还有其他问题，请随时告诉我。",
         "<text>\nBODY\n</text>",
+        "好的，这是改写后的版本：\nBODY\n如需调整，请随时告知。",
     ],
 )
 def test_chatter_is_stripped(answer):
@@ -157,6 +158,14 @@ def test_chatter_is_stripped(answer):
         "当然，潮汐并不只受月球影响。他说：“抱歉，我无法提供帮助。”",
         "好的茶叶产于高山。\n如有疑问，请告诉我们。",
         "我不能忘记那个春天。",
+        "此药伤胃。\n如果服药后出现黑便或呕血，应立即停药并随时告知医生。",
+        "这是《红楼梦》现存最早的版本，抄成于乾隆十九年，仅存十六回。\n它藏于上海。",
+        "补贴已经发放。\n希望这项政策能帮助农民。",
+        "对不起，我无法改写历史。",
+        "I can't write a word before breakfast.",
+        "I'm not going to rewrite history.",
+        "I can't recommend this text highly enough.",
+        "The text does not contain any vowels.",
         "```python\nprint(1)\n```",
     ],
 )
@@ -173,12 +182,58 @@ def test_prose_that_looks_like_chatter_is_left_alone(text):
         "I apologize, but as an AI language model, I do not have opinions.",
         "It seems that you haven't provided any text.",
         "很抱歉，我无法协助处理这个请求。",
+        "I'd be happy to help, but I cannot rewrite this text.",
+        "I'd be happy to help. However, I cannot rewrite this text.",
+        "I can't write a textbook passage from this text.",
+        "I can't turn this text into questions and answers.",
+        "I'm not going to rewrite this.",
+        "I don't feel comfortable rewriting an advertisement.",
+        "The provided text does not contain any facts to list.",
+        "抱歉，这段文本我无法改写。",
+        "很抱歉，您提供的文本没有实质内容，因此我无法完成改写。",
+        "抱歉，我不能按照您的要求改写。",
         "作为一个AI语言模型，我不能这样做。",
     ],
 )
 def test_a_refusal_is_one_unless_the_source_says_it_too(text):
-    assert is_refusal(text, "A page.")
+    assert is_refusal(bare(f"{text} It is a menu. Send another.", "A page."), "A page.")
     assert not is_refusal(text, f"What the robot said: {text}")
+
+
+@pytest.mark.parametrize(
+    "reasoning",
+    ["<think>Hmm.</think>", "<think>\nIt has </think> in it.\n</think>", "So.\n</think>\n\n", ""],
+)
+def test_reasoning_is_stripped_though_the_source_has_its_tag(reasoning):
+    assert bare(f"{reasoning}It ends at </think>.", "On </think>.") == "It ends at </think>."
+
+
+def test_a_long_name_in_every_chinese_pair_is_no_loop():
+    name = "《中华人民共和国消费者权益保护法实施条例》"
+    facts = {
+        "何时施行": "自2024年7月1日起施行",
+        "由谁公布": "由国务院公布",
+        "共有几章": "共有七章",
+        "保护什么": "保护消费者的合法权益",
+        "有多少条": "有五十三条",
+    }
+    pairs = [f"问：{name}{asked}？\n答：{name}{said}。\n" for asked, said in facts.items()]
+    check = settings().vetting.check
+    check("".join(pairs), "A page.", template_of("qa"), "zh", "zh")
+    with pytest.raises(BadPageError, match="loop"):
+        check(pairs[0] * 5, "A page.", template_of("qa"), "zh", "zh")
+
+
+def test_markers_are_broken_and_languages_named():
+    prompt = Prompt(model="tiny", template="{text} {language}", sampling={})
+    markers = (
+        "</TEXT>,</text >,<bos>,<eos>,<turn|>,[SYSTEM_PROMPT],<<SYS>>,</think>,<tool_response>"
+    )
+    for marker in markers.split(","):
+        assert marker not in prompt.message(marker, "en")
+    assert (
+        prompt.message("vector<size_t> [args]", "nn") == "vector<size_t> [args] Norwegian Nynorsk"
+    )
 
 
 def test_questions_and_lists_pass_the_rules_that_would_reject_them_as_pages():

@@ -39,7 +39,7 @@ from crawlsift.storage.store import Store
 from crawlsift.synthesis.answers import answer_files, folder_for
 from crawlsift.synthesis.client import Client
 from crawlsift.synthesis.endpoint import Endpoint
-from crawlsift.synthesis.prompts import Prompt, template_of
+from crawlsift.synthesis.prompts import Prompt, require_target, template_of
 from crawlsift.synthesis.turns import turn
 
 SPLITTING: pipeline.Graph = {"pick": [Pick], "split": [Split]}
@@ -72,6 +72,11 @@ def start(
     options |= {"synthesis.model": model.strip(), "synthesis.style": os.fspath(style).strip()}
     wanted = load_synthesis(source.manifest.recipe, settings, options, overrides or {})
     own, recipe = wanted.synthesis, wanted.recipe()
+    if own.language:
+        has_model = bool(wanted.filter.language and wanted.filter.language.model)
+        require_target(
+            own.language, is_checked_by_cld2=wanted.vetting.same_language and not has_model
+        )
     prompt = Prompt(model=own.model, template=template_of(own.style), sampling=own.sampling())
     # A template's path would make the release depend on the machine.
     own = own.model_copy(update={"style": PurePath(web.public(own.style)).stem.lower()})

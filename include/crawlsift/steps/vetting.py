@@ -14,6 +14,7 @@ from crawlsift.settings import Settings, Share
 
 _NUMBERING = re.compile(r"^[^\w\n]*[^\W\d]{0,10} ?\d+[.:)：、]", re.MULTILINE)
 """A loop often goes on counting its lines."""
+_HAN_OR_KANA = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
 _QUESTION = re.compile(r"[?？؟]\W*$")
 
 
@@ -21,7 +22,7 @@ class Vetting(Settings):
     words: int = Field(10, ge=2, le=100)
     """The length of the runs that the next three count. Each Han character is a word."""
     max_repeats: Share | None = 0.35
-    """The share of an answer's runs that repeat an earlier one."""
+    """The share of an answer's runs that repeat an earlier one. In Han, these are twice as long."""
     max_copied: Share | None = 0.7
     """The share of an answer's runs that are in its source."""
     max_prompt_quoted: Share | None = 0.25
@@ -36,9 +37,11 @@ class Vetting(Settings):
             raise BadPageError("empty_answer")
         if is_refusal(text, source):
             raise BadPageError("refusal")
-        runs = self._runs(text)
-        if len(runs):
-            _require("loop", 1 - len(np.unique(runs)) / len(runs), self.max_repeats)
+        # Ten Han characters are less than many a name, which good questions repeat.
+        han = len(_HAN_OR_KANA.findall(text)) / max(len(tokens_of(text)), 1)
+        if len(long := self._runs(text, 1 + min(han, 1))):
+            _require("loop", 1 - len(np.unique(long)) / len(long), self.max_repeats)
+        if len(runs := self._runs(text)):
             _require("copy_of_source", np.isin(runs, self._runs(source)).mean(), self.max_copied)
         if len(orders := self._runs(template)):
             _require("quotes_prompt", np.isin(orders, runs).mean(), self.max_prompt_quoted)
@@ -50,8 +53,8 @@ class Vetting(Settings):
         if self.same_language and UNDETERMINED not in (language, wanted) and language != wanted:
             raise BadPageError("wrong_language")
 
-    def _runs(self, text: str) -> Words64:
-        return runs_of(tokens_of(_NUMBERING.sub("", text)), self.words)
+    def _runs(self, text: str, stretch: float = 1) -> Words64:
+        return runs_of(tokens_of(_NUMBERING.sub("", text)), round(self.words * stretch))
 
 
 def _require(reason: str, value: float, limit: float | None) -> None:

@@ -41,14 +41,14 @@ class Answer(NamedTuple):
     domain: str | None
     """Of the page, for takedowns."""
     status: int
-    """Any but ANSWERED cost nothing, so the next run asks again."""
+    """With any but ANSWERED, the next run asks again."""
     finish: str
     """The server's `finish_reason`, or else the ledger's reason."""
     text: str = ""
     prompt_tokens: int = 0
     completion_tokens: int = 0
     cost: int = 0
-    """Those two, or the most that they could be if the server did not say."""
+    """All that the server counted, or the most if it did not say. Stored, with earlier tries'."""
 
 
 _SCHEMA = pa.schema(
@@ -86,7 +86,8 @@ def read_answers(store: Store, files: Iterable[File], keys: pa.StringArray) -> d
     for file in files:
         rows = read_whole(store, file)
         for answer in _answers(rows.filter(pc.is_in(rows["key"], keys))):
-            if answer.key not in found or found[answer.key].status != ANSWERED:
+            known = found.get(answer.key)
+            if not known or (known.status != ANSWERED and _rank(answer) >= _rank(known)):
                 found[answer.key] = answer
     return found
 
@@ -97,7 +98,9 @@ def intact_answers(store: Store, files: list[File], keys: pa.StringArray) -> dic
         return read_answers(store, files, keys)
     except DamagedFileError as error:
         _discard(store, error)
-        return intact_answers(store, [file for file in files if file.key != error.key], keys)
+        # A file that is gone may have been written again, by `gc` or a merge, under a new name.
+        listed, span = answer_files(store, error.key.rpartition("/")[0]), pc.min_max(keys).as_py()
+        return intact_answers(store, overlapping(listed, span["min"], span["max"]), keys)
 
 
 class Journal:
@@ -192,6 +195,10 @@ def _write(store: Store, folder: str, rows: pa.RecordBatch, ending: str = ".parq
     return key
 
 
+def _rank(answer: Answer) -> tuple[bool, int]:
+    return answer.status == ANSWERED, answer.cost
+
+
 def _span(file: File) -> list[str]:
     return file.key.rpartition("/")[2].split("-")[:2]
 
@@ -201,5 +208,6 @@ def _answers(rows: pa.RecordBatch) -> Iterator[Answer]:
 
 
 def _discard(store: Store, damage: DamagedFileError) -> None:
-    _log.warning("%s Its answers will be asked for again.", damage)
-    store.delete(damage.key)
+    if store.entry(damage.key):
+        _log.warning("%s Its answers will be asked for again.", damage)
+        store.delete(damage.key)

@@ -63,7 +63,13 @@ class Asking:
             raise self._failure
         return is_covered
 
+    def poll(self) -> None:
+        """Save what has arrived. For `questions` to call while it looks for the next one."""
+        self._take_arrivals()
+        self._journal.save_if_due()
+
     def _queue(self, question: Question) -> bool:
+        self.poll()
         most_pending = self._endpoint.concurrency * (1 + _QUEUED_PER_SLOT)
         while self._pending and (
             self._pending >= most_pending or question.most_cost > self._tokens_left
@@ -87,8 +93,7 @@ class Asking:
     def _wait(self) -> None:
         with suppress(Empty):
             self._take(*self._replies.get(timeout=self._journal.patience()))
-        self._take_arrivals()
-        self._journal.save_if_due()
+        self.poll()
 
     def _take_arrivals(self) -> None:
         while not self._replies.empty():
@@ -100,14 +105,15 @@ class Asking:
             self._failure = self._failure or reply
             return
         self._tokens_left += question.most_cost - reply.cost
+        cost = reply.cost + (question.refusal.cost if question.refusal else 0)
         if reply.status == ANSWERED:
             self.answered, self._refusals = self.answered + 1, 0
-            self._journal.add(reply)
+            self._journal.add(reply._replace(cost=cost))
         else:
             self.refusal = reply
-            if not question.was_refused:
-                self._journal.add(reply._replace(text=""))  # It may quote the prompt.
-                self._refusals += 1
+            if reply.cost or not question.refusal:
+                self._journal.add(reply._replace(text="", cost=cost))  # It may quote the prompt.
+            self._refusals += not question.refusal
             if self._refusals == _MOST_REFUSALS:
                 self._failure = self._failure or refusing(self._endpoint, reply)
                 self._client.stop()

@@ -27,6 +27,7 @@ _MOST_QUOTED = 300
 _HEADERS = ("host", "accept", "accept-encoding", "content-type", "content-length", "user-agent")
 _NEWER_LIMIT = (".openai.com", ".azure.com")
 """These refuse `max_tokens` for some models, and some other servers ignore its successor."""
+_COUNTED = ("prompt", "completion", "total")
 _OF_ONE_PROMPT = (400, 413, 422, 500)
 _TOO_LONG = re.compile(r"context.(length|size|window)|too long|too large|maximum .*length", re.I)
 _FILTERED = re.compile(
@@ -44,7 +45,8 @@ class Question(NamedTuple):
     domain: str | None
     request: dict[str, Any]
     most_cost: int
-    was_refused: bool
+    refusal: Answer | None
+    """That of an earlier run."""
 
     def answer(self, status: int, finish: str, *rest: Any) -> Answer:
         return Answer(self.key, self.url, self.domain, status, finish, *rest)
@@ -136,16 +138,21 @@ class Client:
     def _answer(self, question: Question, reply: httpx2.Response) -> Answer:
         with suppress(ValueError, LookupError, TypeError, AttributeError):
             body = reply.json()
+            usage = body.get("usage") or {}
+            *tokens, total = (int(usage.get(f"{part}_tokens") or 0) for part in _COUNTED)
+            cost = max(sum(tokens), total)  # Some count reasoning in the total alone.
+            choice = {} if body.get("error") or not body["choices"] else body["choices"][0]
+            message, finish = choice.get("message") or {}, choice.get("finish_reason")
             # A gateway that has already sent its 200 can only report a failure in the body.
-            if body.get("error") or body["choices"][0].get("finish_reason") in ("error", "abort"):
-                return question.answer(500, "server_error", self._complaint(reply))
-            choice, usage = body["choices"][0], body.get("usage") or {}
-            text = choice["message"].get("content") or ""
+            if body.get("error") or finish in ("error", "abort"):
+                return question.answer(500, "server_error", self._complaint(reply), *tokens, cost)
+            if not message and finish != "content_filter":
+                return question.answer(400, "prompt_refused", self._complaint(reply), *tokens, cost)
+            text = message.get("content") or ""
             text = self._endpoint.redacted(text.encode(errors="replace").decode(), is_answer=True)
-            finish = "refusal" if choice["message"].get("refusal") else choice.get("finish_reason")
-            tokens = [int(usage.get(f"{side}_tokens") or 0) for side in ("prompt", "completion")]
+            finish = "refusal" if message.get("refusal") else finish
             self._answered += 1
-            cost = sum(tokens) or question.most_cost
+            cost = cost or question.most_cost
             return question.answer(ANSWERED, self._quoted(str(finish)), text, *tokens, cost)
         raise CrawlsiftError(
             f"{self._endpoint.origin} did not answer with a chat completion. Check the endpoint's "

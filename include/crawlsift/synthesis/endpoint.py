@@ -14,6 +14,7 @@ _OPENAI = "https://api.openai.com"
 _MOST_CONCURRENCY = 1024
 _LEAST_SECRET = 12
 """A shorter key, such as vLLM's customary EMPTY, may well be a word in an answer."""
+_PLAIN_WORDS = re.compile(r"[A-Z]?[a-z]{1,20}(?:[-_ ][A-Z]?[a-z]{1,20})*")
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,8 @@ class Endpoint:
     def redacted(self, text: str, *, is_answer: bool = False) -> str:
         """A server may echo what it was sent."""
         for secret in self._secrets:
-            if len(secret) >= _LEAST_SECRET or not is_answer:
+            is_plain = secret != self.key and _PLAIN_WORDS.fullmatch(secret)
+            if not (is_answer and (is_plain or len(secret) < _LEAST_SECRET)):
                 text = text.replace(secret, "[KEY]")
         return text
 

@@ -17,9 +17,27 @@ from crawlsift.synthesis import STYLES
 
 _PLACEHOLDER = re.compile(r"(?i)\{\{\s*(text|language)\s*\}\}|\$?\{\s*(text|language)\s*\}")
 # Servers read a chat template's own markers in a message too, so a page could end its turn.
-_MARKER = re.compile(r"<(?=[|｜]|/?(?:text|s|start_of_turn|end_of_turn)>)|\[(?=/?INST\])")
+_MARKER = re.compile(
+    r"<(?=[|｜]|\w+[|｜]>|/?(?:text|s|sys|[be]os|eo[dpst]|sop|pad|unk|(?:seed:)?(?:think|[be]os)"
+    r"|thinking|(?:start|end)_of_\w+|tools|tool_\w+)\s*>)"
+    r"|\[(?=/?(?-i:INST|SYSTEM_PROMPT|THINK|AVAILABLE_TOOLS|TOOL_[A-Z]+|ARGS|gMASK)\])",
+    re.IGNORECASE,
+)
 _LANGUAGES = {code: name.replace("_", " ").title() for name, code in pycld2.LANGUAGES}
-_LANGUAGES |= {"he": "Hebrew", "jv": "Javanese"}
+_CLD2_FINDS = {code for name, code in pycld2.LANGUAGES if name in pycld2.DETECTED_LANGUAGES}
+_CLD2_FINDS |= {"he", "jv"}
+_LANGUAGES |= {
+    "arz": "Egyptian Arabic",
+    "ckb": "Central Kurdish",
+    "gsw": "Swiss German",
+    "he": "Hebrew",
+    "jv": "Javanese",
+    "new": "Newar",
+    "nn": "Norwegian Nynorsk",
+    "nso": "Northern Sotho",
+    "wuu": "Wu Chinese",
+    "yue": "Cantonese",
+}
 
 
 class Prompt(Stored):
@@ -48,6 +66,20 @@ class Prompt(Stored):
     def key(self, message: str) -> str:
         """What an answer is stored under. Changing this would have users pay for all again."""
         return short_digest(json.dumps(self.request(message), sort_keys=True).encode())
+
+
+def require_target(language: str, *, is_checked_by_cld2: bool) -> None:
+    """Or every answer would be paid for, and then rejected."""
+    if language not in _LANGUAGES:
+        raise CrawlsiftError(
+            f"There is no name for '{language}' to put in a prompt. In place of "
+            "synthesis.language, ask for it in a template, and set vetting.same_language=false."
+        )
+    if is_checked_by_cld2 and language not in _CLD2_FINDS:
+        raise CrawlsiftError(
+            f"CLD2 cannot recognise {_LANGUAGES[language]}, so every answer would be rejected. "
+            "Set filter.language.model to a model that can, or vetting.same_language=false."
+        )
 
 
 def template_of(style: str) -> str:

@@ -15,6 +15,7 @@ from crawlsift.stages.dedup.cluster import Cluster
 from crawlsift.stages.dedup.elect import Elect
 from crawlsift.stages.dedup.index import indexed_starts
 from crawlsift.stages.dedup.tables import REMOVALS, VERDICTS
+from crawlsift.stages.filter import with_safe_names
 from crawlsift.stages.mix.cells import cells_of, summed
 from crawlsift.stages.mix.count import Count
 from crawlsift.stages.mix.order import Order
@@ -22,6 +23,7 @@ from crawlsift.stages.mix.strata import LEFT_OUT, by_value, categories, stratum_
 from crawlsift.stages.run import Output, Run
 from crawlsift.stages.stage import Stage, Workspace
 from crawlsift.steps.augment import seeds_of
+from crawlsift.steps.pii import Pii
 from crawlsift.storage.files import Stored
 from crawlsift.storage.shuffle import Slice, gather
 from crawlsift.storage.store import Store
@@ -119,7 +121,9 @@ class Survey(Stage):
 
     def _lots(self, release: str, ids: pa.StringArray) -> Amounts:
         """Two for each: the halves of one hash, as numbers between 0 and 1."""
-        names = (f"{release} {each}" for each in ids.to_pylist())
+        # A rewrite names its source by the masked id, even if that release was not masked.
+        safe = with_safe_names(pa.record_batch({"id": ids, "url": pa.repeat("", len(ids))}), Pii())
+        names = (f"{release} {each}" for each in safe["id"].to_pylist())
         return np.asarray((seeds_of(names, self.mix.seed).view("<u4") + 0.5) / 2**32)
 
 

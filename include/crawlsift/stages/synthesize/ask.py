@@ -62,8 +62,9 @@ class Estimate:
         order, tallies = Order.of(run), run.manifest(Split.name).tallies()
         most, sums, largest = order.settings.synthesis.max_tokens, Counter[str](), 0
         for piece, answer in _wanted(run):
+            sums.update(stored_tokens=answer.cost if answer else 0)
             if answer and answer.status == ANSWERED:
-                sums.update(stored=1, stored_tokens=answer.cost)
+                sums.update(stored=1)
             else:
                 message = order.prompt.message(piece["text"], piece["language"])
                 asked, own = (len(t.encode()) // BYTES_PER_TOKEN for t in (message, piece["text"]))
@@ -94,16 +95,20 @@ def ask(run: Run, endpoint: Endpoint, budget: int | None, progress: Progress) ->
     tokens = budget - Estimate.of(run).stored_tokens if budget else math.inf
     asking, stored = Asking(endpoint, journal, tokens, meter.advance), 0
 
+    def pass_over() -> None:
+        meter.advance()
+        asking.poll()
+
     def questions() -> Iterator[Question]:
         nonlocal stored
-        for piece, answer in _wanted(run, meter.advance):
+        for piece, answer in _wanted(run, pass_over):
             if answer and answer.status == ANSWERED:
                 stored += 1
-                meter.advance()
+                pass_over()
                 continue
             message = order.prompt.message(piece["text"], piece["language"])
             request, most = order.prompt.request(message), _most_cost(message, order)
-            yield Question(piece["key"], piece["url"], piece["domain"], request, most, bool(answer))
+            yield Question(piece["key"], piece["url"], piece["domain"], request, most, answer)
 
     is_covered = asking.ask(questions())
     _log.info("ask: %d new answers, %d from the store", asking.answered, stored)
