@@ -23,7 +23,6 @@ from crawlsift.stages.dedup.earlier import earlier_indexes
 from crawlsift.stages.dedup.write import Write
 from crawlsift.stages.draft import blocks_of
 from crawlsift.stages.filter import QUALITY_SCORE
-from crawlsift.stages.mix.sources import columns_of
 from crawlsift.stages.run import Output, Run
 from crawlsift.stages.synthesize import ask as asking
 from crawlsift.stages.synthesize.ask import Estimate, Progress
@@ -177,7 +176,7 @@ def _source(store: Store, name: str | None, as_name: str) -> Release:
 def _blocks(source: Release, wanted: SynthesisSettings, has_languages: bool) -> list[list[Output]]:
     """Their files of documents, less those of other languages."""
     selection, present = wanted.selection, source.profile.figures.languages
-    if selection.min_score is not None and QUALITY_SCORE not in columns_of(source):
+    if selection.min_score is not None and QUALITY_SCORE not in source.columns():
         raise CrawlsiftError(
             f"'{source.name}' has no {QUALITY_SCORE}. Make it with filter.quality.model set, or "
             "give no lowest score."
