@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from crawlsift.algorithms.arrays import Hashes as Hashes
+from crawlsift.algorithms.arrays import Hashes
 
 
 class Lookup(NamedTuple):

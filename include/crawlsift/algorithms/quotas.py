@@ -7,7 +7,7 @@ stratum's category, and `targets` has the tokens wanted of each category.
 import numpy as np
 from numpy.typing import NDArray
 
-from crawlsift.algorithms.arrays import Numbers as Numbers
+from crawlsift.algorithms.arrays import Numbers
 
 Amounts = NDArray[np.float64]
 

@@ -9,8 +9,6 @@ from crawlsift.algorithms.arrays import Hashes
 from crawlsift.algorithms.characters import DIGIT, LETTER, UNSPACED, decode, kind_of, lower
 from crawlsift.algorithms.compiled import Bytes, inline, kernel
 
-Words64 = Hashes
-
 # The odd number nearest 2^64 over the golden ratio: multiplying by it stirs every bit upwards.
 STIR = np.uint64(0x9E3779B97F4A7C15)
 HALF = np.uint64(32)

@@ -9,10 +9,9 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from crawlsift.algorithms.arrays import Numbers
 from crawlsift.algorithms.compiled import kernel
 from crawlsift.exports.manifest import TOKENS
-
-Wide = NDArray[np.int64]
 
 IGNORED = -100
 """The target where there is no token. PyTorch's cross-entropy skips it by default."""
@@ -24,7 +23,7 @@ class Rows:
 
     tokens: NDArray[Any]
     """Each row is one token longer than the model's input."""
-    sizes: Wide
+    sizes: Numbers
     """How many of each row's targets are real."""
     bounds: list[int]
     """The row at which each batch starts, and at which the last ends."""
@@ -44,7 +43,9 @@ class Rows:
 
 
 @kernel
-def _widen(tokens: NDArray[Any], sizes: Wide, padding: int, inputs: Wide, targets: Wide) -> None:
+def _widen(
+    tokens: NDArray[Any], sizes: Numbers, padding: int, inputs: Numbers, targets: Numbers
+) -> None:
     for row in range(len(inputs)):
         size = sizes[row] if row < len(tokens) else 0
         inputs[row, size:], targets[row, size:] = padding, IGNORED

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-Places = NDArray[np.int64]
+from crawlsift.algorithms.arrays import Numbers
 
 PARTITION_BYTES = 384 << 20
 _PORTION_BYTES = 256 << 20
@@ -22,7 +22,7 @@ def hash_starts(partitions: int) -> list[int]:
     return [(partition << 64) // partitions for partition in range(partitions)]
 
 
-def sort_order(rows: pa.RecordBatch, columns: Sequence[str]) -> Places:
+def sort_order(rows: pa.RecordBatch, columns: Sequence[str]) -> Numbers:
     """A stable sort. NumPy's is much the faster, and settles all but ties in the first column."""
     order = np.argsort(rows[columns[0]].to_numpy())
     follows = ~starts_of_runs(rows, columns[:1], order)
@@ -34,7 +34,7 @@ def sort_order(rows: pa.RecordBatch, columns: Sequence[str]) -> Places:
 
 
 def starts_of_runs(
-    rows: pa.RecordBatch, columns: Sequence[str], order: Places
+    rows: pa.RecordBatch, columns: Sequence[str], order: Numbers
 ) -> NDArray[np.bool_]:
     """Whether each row, taken in this order, differs in the columns from the one before it."""
     starts: NDArray[np.bool_] = np.arange(len(order)) == 0
@@ -44,7 +44,7 @@ def starts_of_runs(
     return starts
 
 
-def split(rows: pa.RecordBatch, column: str, starts: Sequence[int]) -> list[Places]:
+def split(rows: pa.RecordBatch, column: str, starts: Sequence[int]) -> list[Numbers]:
     """The places of each partition's rows, sorted by the column."""
     order = sort_order(rows, [column])
     values = rows[column].to_numpy()[order]

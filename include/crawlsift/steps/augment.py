@@ -8,7 +8,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
-from crawlsift.algorithms.shingles import Words64
+from crawlsift.algorithms.arrays import Hashes, Numbers
 from crawlsift.algorithms.word_edits import edit_words
 from crawlsift.settings import Settings, Share
 
@@ -31,9 +31,7 @@ class Augment(Settings):
     def enabled(self) -> bool:
         return any(chance for _, chance in self)
 
-    def __call__(
-        self, texts: pa.StringArray, seeds: Words64, partners: NDArray[np.int64]
-    ) -> pa.StringArray:
+    def __call__(self, texts: pa.StringArray, seeds: Hashes, partners: Numbers) -> pa.StringArray:
         """`partners` gives, for each row, the row whose end it takes if it is spliced."""
         if (spliced := self.spliced(seeds, partners)).any():
             before = texts.to_pylist()
@@ -45,19 +43,19 @@ class Augment(Settings):
             texts = edit_words(texts, seeds, self.delete_words, self.swap_words)
         return texts
 
-    def spliced(self, seeds: Words64, partners: NDArray[np.int64]) -> NDArray[np.bool_]:
+    def spliced(self, seeds: Hashes, partners: Numbers) -> NDArray[np.bool_]:
         """The rows that will hold some of their partner's text."""
         chosen: NDArray[np.bool_] = seeds >> 16 < self.splice_documents * 2.0**48
         chosen &= partners != np.arange(len(partners))
         return chosen
 
 
-def seeds_of(keys: Iterable[str], seed: int) -> Words64:
+def seeds_of(keys: Iterable[str], seed: int) -> Hashes:
     """A key names one use of a document: its id, say, and which copy or epoch this is."""
     return np.array([xxh3_64_intdigest(f"{seed} {key}".encode()) for key in keys], np.uint64)
 
 
-def next_alike(kinds: pa.Array) -> NDArray[np.int64]:
+def next_alike(kinds: pa.Array) -> Numbers:
     """Partners: each row's is the next of its kind, such as its language, going round."""
     codes = np.array(kinds.dictionary_encode(null_encoding="encode").indices)
     partners = np.arange(len(codes))

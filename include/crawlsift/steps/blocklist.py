@@ -9,7 +9,8 @@ import numpy as np
 from pydantic import model_validator
 
 from crawlsift.algorithms.addresses import covering_hashes, line_entries, row_entries
-from crawlsift.algorithms.lookup import Hashes, Lookup
+from crawlsift.algorithms.arrays import Hashes
+from crawlsift.algorithms.lookup import Lookup
 from crawlsift.errors import BadPageError, CrawlsiftError
 from crawlsift.settings import Settings
 from crawlsift.steps.lists import TABLES, Names, digests, reading, text_of

@@ -5,9 +5,10 @@ import re
 import numpy as np
 from pydantic import Field
 
+from crawlsift.algorithms.arrays import Hashes
 from crawlsift.algorithms.chatter import is_refusal
 from crawlsift.algorithms.phrases import tokens_of
-from crawlsift.algorithms.shingles import Words64, runs_of
+from crawlsift.algorithms.shingles import runs_of
 from crawlsift.documents import UNDETERMINED
 from crawlsift.errors import BadPageError
 from crawlsift.settings import Settings, Share
@@ -53,7 +54,7 @@ class Vetting(Settings):
         if self.same_language and UNDETERMINED not in (language, wanted) and language != wanted:
             raise BadPageError("wrong_language")
 
-    def _runs(self, text: str, stretch: float = 1) -> Words64:
+    def _runs(self, text: str, stretch: float = 1) -> Hashes:
         return runs_of(tokens_of(_NUMBERING.sub("", text)), round(self.words * stretch))
 
 

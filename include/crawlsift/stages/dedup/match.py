@@ -7,11 +7,12 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from crawlsift.algorithms.arrays import Numbers
 from crawlsift.algorithms.bands import similar_pairs
 from crawlsift.stages.dedup import tables
 from crawlsift.stages.dedup.index import Index
 from crawlsift.stages.dedup.tables import DIGESTS, PAIRS
-from crawlsift.stages.partitions import Places, hash_starts, partitioned, sort_order, starts_of_runs
+from crawlsift.stages.partitions import hash_starts, partitioned, sort_order, starts_of_runs
 from crawlsift.stages.run import Run
 from crawlsift.stages.stage import Stage, Workspace
 from crawlsift.steps.minhash import MinHash
@@ -69,8 +70,8 @@ def _near_pairs(bands: pa.RecordBatch, threshold: float) -> pa.RecordBatch:
 
 def _pairs(
     rows: pa.RecordBatch,
-    later: Places,
-    earlier: Places,
+    later: Numbers,
+    earlier: Numbers,
     similarity: NDArray[np.float64],
     *,
     exact: bool,

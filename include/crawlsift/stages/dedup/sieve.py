@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
+from crawlsift.algorithms.arrays import Numbers
 from crawlsift.algorithms.cutting import union, without
 from crawlsift.documents import with_columns
 from crawlsift.settings import Settings
@@ -19,8 +19,6 @@ from crawlsift.steps.pii import Pii
 from crawlsift.storage.shuffle import Slice, gather
 from crawlsift.storage.store import Store
 from crawlsift.storage.tables import read_batches
-
-Numbers = NDArray[np.int64]
 
 _STAGE = "dedup"
 _CUT_ROUNDS = 8

@@ -12,7 +12,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from crawlsift.algorithms.quotas import Amounts, Numbers, mending_flips
+from crawlsift.algorithms.arrays import Numbers
+from crawlsift.algorithms.quotas import Amounts, mending_flips
 from crawlsift.stages.mix.strata import Targets, are_synthetic
 from crawlsift.stages.partitions import sort_order, starts_of_runs
 from crawlsift.stages.run import Output

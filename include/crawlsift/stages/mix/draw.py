@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from crawlsift.algorithms.quotas import Numbers
+from crawlsift.algorithms.arrays import Numbers
 from crawlsift.documents import LEDGER, LINEAGE
 from crawlsift.stages.ledger import ledger_rows
 from crawlsift.stages.mix.balance import Balanced

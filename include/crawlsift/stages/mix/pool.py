@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from crawlsift.algorithms.quotas import Numbers
+from crawlsift.algorithms.arrays import Numbers
 from crawlsift.stages.mix.cells import bins_of, cells_of
 from crawlsift.stages.mix.fit import Fit, Fitted
 from crawlsift.stages.mix.order import Order

@@ -97,10 +97,6 @@ def _blocks(release: Release) -> Iterator[SourceBlock]:
             yield SourceBlock(release=release.name, documents=documents, index=index)
 
 
-def columns_of(release: Release) -> list[str]:
-    return release.columns()
-
-
 def _shared_minhash(mix: Mix, releases: list[Release]) -> MinHash | None:
     """What the releases' indexes are matched with, if near duplicates can be found."""
     if not mix.dedup:

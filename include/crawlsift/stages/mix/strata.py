@@ -12,7 +12,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from crawlsift.algorithms.addresses import page_name
-from crawlsift.algorithms.quotas import Amounts, Numbers, category_totals
+from crawlsift.algorithms.arrays import Numbers
+from crawlsift.algorithms.quotas import Amounts, category_totals
 from crawlsift.documents import language_codes
 from crawlsift.recipe.mix import OTHER, Mix
 

@@ -8,7 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from xxhash import xxh3_64_intdigest
 
-from crawlsift.algorithms.quotas import Amounts, Numbers
+from crawlsift.algorithms.arrays import Numbers
+from crawlsift.algorithms.quotas import Amounts
 from crawlsift.documents import source_ids
 from crawlsift.recipe.mix import Mix
 from crawlsift.stages.dedup.cluster import Cluster
