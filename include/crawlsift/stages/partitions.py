@@ -60,10 +60,13 @@ def partitioned(
 def in_portions(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     """The batches joined into as few as memory allows."""
     waiting: list[pa.RecordBatch] = []
+    size = 0
     for batch in batches:
         waiting.append(batch)
-        if sum(each.nbytes for each in waiting) >= _PORTION_BYTES:
+        size += batch.nbytes
+        if size >= _PORTION_BYTES:
             yield _emptied(waiting)
+            size = 0
     if waiting:
         yield _emptied(waiting)
 
