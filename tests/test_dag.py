@@ -31,7 +31,8 @@ def test_the_dag_publishes_the_same_sample_release_as_the_command(trigger, tmp_p
     assert crawlsift.open_release(tmp_path / "dag").version.manifest == by_command.version.manifest
 
 
-@pytest.mark.parametrize("against", ["release", pytest.param("inputs", marks=pytest.mark.servers)])
+@pytest.mark.servers
+@pytest.mark.parametrize("against", ["release", "inputs"])
 def test_the_dag_trains_the_same_model_as_the_command(trigger, tmp_path, against):
     good, poor = write_sides(tmp_path)
     store = tmp_path / "dag"

@@ -72,10 +72,8 @@ def start(
     wanted = load_synthesis(source.manifest.recipe, settings, options, overrides or {})
     own, recipe = wanted.synthesis, wanted.recipe()
     if own.language:
-        has_model = bool(wanted.filter.language and wanted.filter.language.model)
-        require_target(
-            own.language, is_checked_by_cld2=wanted.vetting.same_language and not has_model
-        )
+        detector = wanted.filter.language or Language()
+        require_target(own.language, detector if wanted.vetting.same_language else None)
     prompt = Prompt(model=own.model, template=template_of(own.style), sampling=own.sampling())
     # A template's path would make the release depend on the machine.
     own = own.model_copy(update={"style": PurePath(web.public(own.style)).stem.lower()})

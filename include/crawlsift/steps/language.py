@@ -78,6 +78,13 @@ class Language(Step):
             return {"cld2": f"{pycld2.VERSION}, pycld2 {pycld2.__version__}"}
         return {"language": model_file(self.model).sha256}
 
+    def codes(self) -> set[str]:
+        """Of the languages that it can name."""
+        if self.model:
+            return set(_codes_by_label(self.model).values())
+        found = (label for name, label in pycld2.LANGUAGES if name in pycld2.DETECTED_LANGUAGES)
+        return set(map(_code_of_label, found))
+
     def __call__(self, documents: pa.RecordBatch) -> Outcome:
         identify = _cld2 if self.model is None else _fasttext(self.model)
         texts = documents["text"].cast(pa.binary()).fill_null(b"").to_pylist()
@@ -142,17 +149,22 @@ def _cld2(text: str) -> Guess:
     return (language, percent / 100) if percent else (UNDETERMINED, 0.0)
 
 
-@cache
-def _fasttext(address: str) -> Callable[[str], Guess]:
-    model = load_fasttext(address)
+def _codes_by_label(address: str) -> dict[str, str]:
+    labels = load_fasttext(address).labels
     # A few of a large model's labels may be newer than the table of codes.
     codes = {
         label: _code_of_label(label)
-        for label in model.labels
+        for label in labels
         if label in _MODEL_LABELS or langcodes.tag_is_valid(label.partition("_")[0])
     }
-    if 2 * len(codes) <= len(model.labels):
-        raise CrawlsiftError(f"The labels of {address} are not languages: {model.labels[:5]}")
+    if 2 * len(codes) <= len(labels):
+        raise CrawlsiftError(f"The labels of {address} are not languages: {labels[:5]}")
+    return codes
+
+
+@cache
+def _fasttext(address: str) -> Callable[[str], Guess]:
+    model, codes = load_fasttext(address), _codes_by_label(address)
 
     def identify(text: str) -> Guess:
         # fastText names a language even for a text without letters.

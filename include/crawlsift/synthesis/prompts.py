@@ -10,6 +10,7 @@ import pycld2
 from pydantic import JsonValue
 
 from crawlsift.errors import CrawlsiftError
+from crawlsift.steps.language import Language
 from crawlsift.steps.lists import reading, text_of
 from crawlsift.storage.files import Stored, short_digest
 from crawlsift.storage.user_files import files_at
@@ -24,8 +25,6 @@ _MARKER = re.compile(
     re.IGNORECASE,
 )
 _LANGUAGES = {code: name.replace("_", " ").title() for name, code in pycld2.LANGUAGES}
-_CLD2_FINDS = {code for name, code in pycld2.LANGUAGES if name in pycld2.DETECTED_LANGUAGES}
-_CLD2_FINDS |= {"he", "jv"}
 _LANGUAGES |= {
     "arz": "Egyptian Arabic",
     "ckb": "Central Kurdish",
@@ -68,16 +67,17 @@ class Prompt(Stored):
         return short_digest(json.dumps(self.request(message), sort_keys=True).encode())
 
 
-def require_target(language: str, *, is_checked_by_cld2: bool) -> None:
+def require_target(language: str, detector: Language | None) -> None:
     """Or every answer would be paid for, and then rejected."""
     if language not in _LANGUAGES:
         raise CrawlsiftError(
             f"There is no name for '{language}' to put in a prompt. In place of "
             "synthesis.language, ask for it in a template, and set vetting.same_language=false."
         )
-    if is_checked_by_cld2 and language not in _CLD2_FINDS:
+    if detector and language not in detector.codes():
         raise CrawlsiftError(
-            f"CLD2 cannot recognise {_LANGUAGES[language]}, so every answer would be rejected. "
+            f"{'The language model' if detector.model else 'CLD2'} cannot recognise "
+            f"{_LANGUAGES[language]}, so every answer would be rejected. "
             "Set filter.language.model to a model that can, or vetting.same_language=false."
         )
 
