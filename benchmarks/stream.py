@@ -64,9 +64,9 @@ class Metered(Folder):
         self.counts.update(requests=1, read=len(data or b""))
         return data
 
-    def _write(self, path, data, draft_name):
+    def _write(self, key, data, draft_name):
         self.counts.update(requests=1, written=len(data))
-        super()._write(path, data, draft_name)
+        super()._write(key, data, draft_name)
 
     def entry(self, key):
         self.counts.update(requests=1)

@@ -30,7 +30,7 @@ from crawlsift.stages.stage import Stage, Workspace
 from crawlsift.stages.validate.checkpoint import Checkpoint
 from crawlsift.storage.failures import attempt
 from crawlsift.storage.files import DamagedFileError, Stored
-from crawlsift.storage.store import Store
+from crawlsift.storage.store import WORK, Store
 
 T = TypeVar("T")
 
@@ -223,7 +223,7 @@ def _mending(store: Store, within: Sequence[str], action: Callable[[], T]) -> T:
         try:
             return action()
         except DamagedFileError as error:
-            if not error.key.startswith(f"{claims.WORK}/"):
+            if not error.key.startswith(f"{WORK}/"):
                 raise CrawlsiftError(str(error)) from None
             address = claims.folder_holding(error.key)
             if address in remade:  # It came out differently, so later stages must be planned anew.

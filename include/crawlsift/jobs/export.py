@@ -21,12 +21,12 @@ from crawlsift.releases.lookup import holds
 from crawlsift.releases.pointer import RELEASES
 from crawlsift.releases.release import Release, open_release
 from crawlsift.releases.takedowns import Takedowns
-from crawlsift.stages.claims import WORK, claim
+from crawlsift.stages.claims import claim
 from crawlsift.stages.export.measure import Measure, source_of
 from crawlsift.stages.export.write import Target, Write, destination_of, splits_written
 from crawlsift.stages.run import Run
 from crawlsift.storage.sources import open_store
-from crawlsift.storage.store import Store
+from crawlsift.storage.store import WORK, Store
 
 GRAPH: pipeline.Graph = {"export": [Measure, Write]}
 

@@ -16,7 +16,6 @@ from crawlsift.releases.release import Release, latest, list_releases, versions_
 from crawlsift.releases.staleness import Staleness
 from crawlsift.releases.takedowns import Takedowns
 from crawlsift.stages.claims import (
-    WORK,
     Claims,
     folder_holding,
     folders_named,
@@ -27,7 +26,7 @@ from crawlsift.stages.claims import (
 from crawlsift.storage.files import DamagedFileError
 from crawlsift.storage.folder import DRAFT
 from crawlsift.storage.sources import open_store
-from crawlsift.storage.store import Entry, Store
+from crawlsift.storage.store import WORK, Entry, Store
 from crawlsift.synthesis.answers import forget_taken_down
 
 _FILES_AT_ONCE = 1_000

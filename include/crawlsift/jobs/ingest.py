@@ -11,7 +11,7 @@ from crawlsift.releases.profile import recipe_digest
 from crawlsift.releases.release import DEFAULT_NAME, current_release
 from crawlsift.releases.takedowns import Takedowns
 from crawlsift.settings import library_version
-from crawlsift.stages.claims import WORK, renew
+from crawlsift.stages.claims import renew
 from crawlsift.stages.dedup.cluster import Cluster
 from crawlsift.stages.dedup.drafting import public_recipe
 from crawlsift.stages.dedup.earlier import earlier_indexes, earlier_names, unpublished
@@ -25,7 +25,7 @@ from crawlsift.stages.extract import Extract
 from crawlsift.stages.filter import Filter
 from crawlsift.stages.run import Request, Run, Sources
 from crawlsift.stages.select import Select
-from crawlsift.storage.store import Store
+from crawlsift.storage.store import WORK, Store
 
 GRAPH: pipeline.Graph = {
     "extract": [Extract],

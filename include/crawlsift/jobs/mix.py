@@ -9,7 +9,6 @@ from crawlsift.jobs import release
 from crawlsift.recipe.mix import Mix
 from crawlsift.releases.pointer import folder_of
 from crawlsift.releases.release import DEFAULT_NAME, open_release
-from crawlsift.stages import claims
 from crawlsift.stages.dedup.elect import Elect
 from crawlsift.stages.mix.balance import Balance, Tally
 from crawlsift.stages.mix.cap import Cap, Sites
@@ -23,7 +22,7 @@ from crawlsift.stages.mix.sources import chosen_releases, order_of
 from crawlsift.stages.mix.survey import Survey
 from crawlsift.stages.run import Run
 from crawlsift.storage.files import File, short_digest
-from crawlsift.storage.store import Store
+from crawlsift.storage.store import WORK, Store
 
 GRAPH: pipeline.Graph = {
     "count": [Count],
@@ -47,7 +46,7 @@ def start(store: Store, mix: Mix) -> str:
     order = order_of(mix, chosen_releases(store, mix))
     if mix.tokenizer:
         tokenizer = load_tokenizer(mix.tokenizer, mix.end_of_text)
-        key = f"{claims.WORK}/tokenizers/{short_digest(tokenizer.definition)}/{TOKENIZER}"
+        key = f"{WORK}/tokenizers/{short_digest(tokenizer.definition)}/{TOKENIZER}"
         definition = File.write(store, key, tokenizer.definition)
         counting = Counting(
             name=tokenizer.name, definition=definition, end_of_text=tokenizer.end_of_text

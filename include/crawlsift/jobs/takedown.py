@@ -9,10 +9,9 @@ from crawlsift.releases.lookup import holds
 from crawlsift.releases.pointer import RELEASES
 from crawlsift.releases.release import Release, current_releases, open_release
 from crawlsift.releases.takedowns import Takedowns
-from crawlsift.stages.claims import RUNS
 from crawlsift.stages.draft import Draft
 from crawlsift.stages.run import Run
-from crawlsift.storage.store import Store
+from crawlsift.storage.store import RUNS, Store
 
 GRAPH = release.GRAPH
 

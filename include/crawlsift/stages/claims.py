@@ -14,10 +14,8 @@ from typing import NamedTuple
 from crawlsift.errors import CrawlsiftError
 from crawlsift.releases.pointer import RELEASES
 from crawlsift.storage.files import short_digest
-from crawlsift.storage.store import Store
+from crawlsift.storage.store import RUNS, WORK, Store
 
-WORK = "work"
-RUNS = f"{WORK}/runs"
 CLAIMS = "claims"
 
 _FOLDER = re.compile(rf'(?:{WORK}/\w+|{RELEASES}/[^/"]+)/[0-9a-f]{{12,}}')

@@ -15,7 +15,6 @@ from crawlsift.formats import EmptyFileError, Html, Record, read_records
 from crawlsift.recipe.sections import ExtractSettings
 from crawlsift.releases.manifest import TAKEDOWNS
 from crawlsift.releases.takedowns import TAKEDOWN, Takedowns
-from crawlsift.stages.claims import WORK
 from crawlsift.stages.discover import ARC_FOLDERS
 from crawlsift.stages.isolation import Extracting, guarded
 from crawlsift.stages.run import Run, Source
@@ -25,6 +24,7 @@ from crawlsift.storage import web
 from crawlsift.storage.failures import attempt
 from crawlsift.storage.files import File, short_digest
 from crawlsift.storage.sources import local_copy
+from crawlsift.storage.store import WORK
 from crawlsift.storage.tables import TableWriter
 
 Row = dict[str, Any]

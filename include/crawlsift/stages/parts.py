@@ -2,11 +2,10 @@
 
 import json
 
-from crawlsift.stages.claims import WORK
 from crawlsift.stages.run import Output, Part
 from crawlsift.stages.stage import Workspace
 from crawlsift.storage.files import sha256
-from crawlsift.storage.store import Store
+from crawlsift.storage.store import WORK, Store
 
 _FORMAT = 1
 

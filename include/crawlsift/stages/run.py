@@ -11,7 +11,7 @@ from crawlsift.releases.takedowns import Takedowns
 from crawlsift.stages import claims
 from crawlsift.storage.files import File, Stored, short_digest
 from crawlsift.storage.shuffle import Shuffle
-from crawlsift.storage.store import Store
+from crawlsift.storage.store import RUNS, Store
 
 S = TypeVar("S", bound=Stored)
 
@@ -107,7 +107,7 @@ class Run:
     def begin(cls, store: Store, name: str, **asked: Stored) -> "Run":
         """Asking for the same again gives the same folder, so a rerun takes over a killed run."""
         identity = [name, *(value.model_dump_json() for value in asked.values())]
-        folder = f"{claims.RUNS}/{short_digest(repr(identity).encode())}"
+        folder = f"{RUNS}/{short_digest(repr(identity).encode())}"
         claims.renew(store, folder)
         run = cls(store, RunState(name=name, folder=folder, saved={}))
         for key, value in asked.items():

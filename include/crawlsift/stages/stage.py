@@ -11,11 +11,10 @@ from typing import Any, ClassVar, Self
 import pyarrow as pa
 
 from crawlsift.settings import Settings
-from crawlsift.stages.claims import WORK
 from crawlsift.stages.run import Output, Part, Run
 from crawlsift.storage import shuffle
 from crawlsift.storage.files import short_digest
-from crawlsift.storage.store import Content, Store
+from crawlsift.storage.store import WORK, Content, Store
 from crawlsift.storage.tables import TableWriter
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from crawlsift.storage.failures import attempt
-from crawlsift.storage.store import Content, Entry, Store
+from crawlsift.storage.store import RUNS, WORK, Content, Entry, Store
 
 DRAFT = ".draft"
 """The ending of a file that is being written, or was when its writer died."""
@@ -31,18 +31,20 @@ class Folder(Store):
                 return None
 
     def put(self, key: str, data: Content) -> None:
-        self._write(self.root / key, data, uuid.uuid4().hex)
+        self._write(key, data, uuid.uuid4().hex)
 
-    def _write(self, path: Path, data: Content, draft_name: str) -> None:
+    def _write(self, key: str, data: Content, draft_name: str) -> None:
+        path, is_part = self.root / key, key.startswith(f"{WORK}/") and not key.startswith(RUNS)
         draft = path.with_name(f".{draft_name}{DRAFT}")
         with attempt(f"write {path}"):
             path.parent.mkdir(parents=True, exist_ok=True)
             try:
                 with draft.open("wb") as file:
                     file.write(data)
-                    file.flush()
-                    # Otherwise a power cut could leave a pointer to files that never landed.
-                    os.fsync(file.fileno())
+                    if not is_part:
+                        # Otherwise a power cut could leave a pointer to files that never landed.
+                        file.flush()
+                        os.fsync(file.fileno())
                 draft.replace(path)
             finally:
                 draft.unlink(missing_ok=True)
@@ -52,7 +54,7 @@ class Folder(Store):
         with attempt(f"write {path}"), FileLock(path.with_name(f".{path.name}.lock")):
             data = change(self.get(key))
             # Under the lock one name is safe, and takes over a killed writer's draft.
-            self._write(path, data, path.name)
+            self._write(key, data, path.name)
         return data
 
     def delete(self, key: str) -> None:

@@ -7,6 +7,10 @@ from typing import NamedTuple
 
 Content = bytes | bytearray | memoryview
 
+WORK = "work"
+RUNS = f"{WORK}/runs"
+"""All other work files are parts, which are checked when read, and made again if damaged."""
+
 
 class Entry(NamedTuple):
     key: str

@@ -10,7 +10,7 @@ from crawlsift.storage.failures import attempt
 from crawlsift.storage.files import short_digest
 from crawlsift.storage.folder import Folder
 from crawlsift.storage.scratch import scratch_folder
-from crawlsift.storage.store import Content, Entry, Store
+from crawlsift.storage.store import RUNS, WORK, Content, Entry, Store
 
 
 class _Scratch(Folder):
@@ -35,7 +35,7 @@ class Desk(Store):
 
     def _of(self, key: str) -> Store:
         # The mark of a parser that crashed has to outlive the process.
-        is_local = key.startswith(f"{claims.WORK}/") and not key.endswith("/attempt")
+        is_local = key.startswith(f"{WORK}/") and not key.endswith("/attempt")
         return self._scratch if is_local else self._store
 
     def locate(self, key: str) -> str:
@@ -45,7 +45,7 @@ class Desk(Store):
         return self._of(key).get(key, within)
 
     def put(self, key: str, data: Content) -> None:
-        if f"/{claims.CLAIMS}/" in key and key.startswith(claims.RUNS):
+        if f"/{claims.CLAIMS}/" in key and key.startswith(RUNS):
             self._claim({name for name in str(data, "utf-8").split() if name.startswith(RELEASES)})
         self._of(key).put(key, data)
 
@@ -79,10 +79,10 @@ class Desk(Store):
 @contextmanager
 def open_desk(store: Store, name: str) -> Iterator[Desk]:
     """It takes over the claims of the stream's last desk, if that one's process was killed."""
-    run = f"{claims.RUNS}/{short_digest(f'stream {name}'.encode())}"
+    run = f"{RUNS}/{short_digest(f'stream {name}'.encode())}"
     try:
         with scratch_folder() as scratch:
             yield Desk(store, _Scratch(scratch), run)
     finally:
         with suppress(TransientError):  # The store may be what failed.
-            claims.remove_folders(store, [run], claims.RUNS)
+            claims.remove_folders(store, [run], RUNS)

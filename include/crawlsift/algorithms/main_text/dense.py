@@ -1,7 +1,7 @@
 """Arithmetic on whole rows in vector registers, with the same result on every CPU.
 
 BLAS picks its order of summation by processor, and Numba does not vectorise loops this short.
-Here every output is summed in input order. Rows are contiguous float32, and bounds are unchecked.
+Here every output is summed in a fixed order. Rows are contiguous float32, and bounds are unchecked.
 """
 
 from collections.abc import Callable
@@ -64,12 +64,16 @@ def _generate_product(context: Any, builder: Any, signature: Any, values: Any) -
         context.make_array(signature.args[1])(context, builder, values[1]),
         values[3],
     )
-    total = cgutils.alloca_once_value(builder, builder.load(target, align=4))
-    with cgutils.for_range(builder, inputs.nitems) as loop:
-        row = builder.load(builder.gep(rows, [builder.add(first_row, loop.index)]), align=4)
-        product = _times(builder, row, builder.load(builder.gep(inputs.data, [loop.index])))
-        builder.store(builder.fadd(builder.load(total), product), total)
-    builder.store(builder.load(total), target, align=4)
+    # Even and odd inputs have a total each, so that an addition need not wait for the last.
+    starts = builder.load(target, align=4), target.type.pointee(None)
+    totals = [cgutils.alloca_once_value(builder, start) for start in starts]
+    index = inputs.nitems.type
+    with cgutils.for_range_slice(builder, index(0), inputs.nitems, index(2)) as (even, _):
+        for at, total in zip((even, builder.add(even, index(1))), totals, strict=True):
+            row = builder.load(builder.gep(rows, [builder.add(first_row, at)]), align=4)
+            product = _times(builder, row, builder.load(builder.gep(inputs.data, [at])))
+            builder.store(builder.fadd(builder.load(total), product), total)
+    builder.store(builder.fadd(*map(builder.load, totals)), target, align=4)
     return builder.add(first_row, inputs.nitems)
 
 
@@ -78,4 +82,6 @@ def _typed_product(_: Any, outputs: Any, inputs: Any, weights: Any, first_row: A
 
 
 add_product: Callable[[Any, Any, Any, int], int] = intrinsic(_typed_product)
-"""`outputs += inputs @ weights[first_row:][:len(inputs)]`. Returns the first row not used."""
+"""`outputs += inputs @ weights[first_row:][:len(inputs)]`, for an even number of inputs.
+
+Returns the first row not used."""

@@ -8,9 +8,10 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from crawlsift.algorithms.compiled import Bytes, kernel
 from crawlsift.algorithms.main_text import MODEL
 from crawlsift.algorithms.main_text.features import Floats, describe
-from crawlsift.algorithms.main_text.layout import lay_out
+from crawlsift.algorithms.main_text.layout import Layout, lay_out
 from crawlsift.algorithms.main_text.network import Weights, score
 from crawlsift.algorithms.main_text.overruling import overrule
 from crawlsift.algorithms.main_text.parser import Document
@@ -20,12 +21,15 @@ from crawlsift.algorithms.main_text.tokens import TOKEN_IDS
 
 def main_text(document: Document, weights: Weights) -> str:
     layout = lay_out(document)
-    if not len(layout.text):
-        return ""
+    return str(_chosen(document, layout, weights).data, "utf-8") if len(layout.text) else ""
+
+
+@kernel
+def _chosen(document: Document, layout: Layout, weights: Weights) -> Bytes:
     page = describe(document, layout)
     chances = score(page, weights)
     overrule(layout, chances)
-    return select(layout, chances, page.lengths).tobytes().decode()
+    return select(layout, chances, page.lengths)
 
 
 def weights_of(arrays: Mapping[str, NDArray[Any]]) -> Weights:

@@ -9,10 +9,9 @@ from crawlsift.documents import made_id
 from crawlsift.errors import BadPageError
 from crawlsift.formats import Record
 from crawlsift.formats.rows import parse_row, row_record
-from crawlsift.stages.claims import WORK
 from crawlsift.stages.run import Source
 from crawlsift.storage.files import File, sha256
-from crawlsift.storage.store import Store
+from crawlsift.storage.store import WORK, Store
 
 SCHEME = "kafka://"
 
