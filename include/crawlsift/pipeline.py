@@ -13,7 +13,7 @@ import logging
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import partial
 from importlib import import_module
 from itertools import islice
@@ -138,6 +138,16 @@ def publish(store: Store, done: Sequence[str]) -> Release:
 def end(store: Store, done: Sequence[str]) -> None:
     """Say that the run is over, well or badly, so that `gc` may take its work files."""
     claims.give_up(store, _folder_of(done[0]))
+
+
+@contextmanager
+def ending_on_failure(store: Store, done: Sequence[str]) -> Iterator[None]:
+    try:
+        yield
+    except BaseException:
+        with suppress(CrawlsiftError):  # The store may be what failed.
+            end(store, done)
+        raise
 
 
 def preload(stages: Sequence[type[Stage]] = (Checkpoint,)) -> None:

@@ -93,7 +93,7 @@ def start_merge(store: Store, name: str) -> str | None:
     if (first := next(due, None)) is None:
         return None
     # Merging only some of the pieces that a takedown is amending would make it start again.
-    return start_amendment(store, name) or _merging(current, current.pieces[first:])
+    return _merging(current, pieces_to_amend(current) or current.pieces[first:])
 
 
 def start_amendment(store: Store, name: str) -> str | None:

@@ -1,11 +1,9 @@
 """Making a synthetic release. Whatever the engine, this process sends the requests."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from typing import Any
 
 from crawlsift import pipeline
-from crawlsift.errors import CrawlsiftError
 from crawlsift.jobs import synthesize as job
 from crawlsift.releases.release import Release
 from crawlsift.runners.arguments import Address
@@ -65,12 +63,8 @@ def synthesize(
         def show(done: int, total: int) -> None:
             team.bars.update(bar, completed=done, total=total)
 
-        try:
+        with pipeline.ending_on_failure(opened, done):
             asked = job.ask(opened, done, server, budget=tokens, partial=partial, progress=show)
-        except BaseException:
-            with suppress(CrawlsiftError):  # The store may be what failed.
-                pipeline.end(opened, done)
-            raise
         done = team.run(opened, job.GRAPH, asked)
     return pipeline.publish(opened, done)
 

@@ -4,7 +4,7 @@ import logging
 from collections import Counter, deque
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 
 from rich.console import Console
@@ -35,7 +35,7 @@ class Workers:
     def run(self, store: Store, graph: pipeline.Graph, started: str) -> list[str]:
         """Take a job through its stages, and return the last one's receipts."""
         team = replace(self, stages=pipeline.stages_of(graph))
-        try:
+        with pipeline.ending_on_failure(store, [started]):
             restart = pipeline.restarter(store, started)
             for _ in range(_MOST_RESTARTS):
                 try:
@@ -44,10 +44,6 @@ class Workers:
                     _log.warning("One of the run's files is damaged. Going round again.")
                     restart()
             return team._go_round(store, started)
-        except BaseException:
-            with suppress(CrawlsiftError):  # The store may be what failed.
-                pipeline.end(store, [started])
-            raise
 
     def work(self, store: Store, stage: str, tasks: Sequence[pipeline.Task]) -> list[str]:
         bar = self.bars.add_task(stage, total=len(tasks))

@@ -6,8 +6,6 @@ from collections.abc import Callable, Iterator
 from itertools import chain
 from typing import Any, Self, TypeVar
 
-import pyarrow as pa
-
 from crawlsift.algorithms.domains import registered_domain
 from crawlsift.documents import DOCUMENTS, LEDGER, made_id
 from crawlsift.errors import BadPageError, CrawlsiftError
@@ -17,6 +15,7 @@ from crawlsift.releases.manifest import TAKEDOWNS
 from crawlsift.releases.takedowns import TAKEDOWN, Takedowns
 from crawlsift.stages.discover import ARC_FOLDERS
 from crawlsift.stages.isolation import Extracting, guarded
+from crawlsift.stages.ledger import kept_and_rejected
 from crawlsift.stages.run import Run, Source
 from crawlsift.stages.segments import SEGMENT_BYTES, SEGMENT_ROWS
 from crawlsift.stages.stage import Stage, Workspace
@@ -78,11 +77,9 @@ class Extract(Stage):
         for number, first in enumerate(batches):
             documents, ledger = TableWriter(DOCUMENTS), TableWriter(LEDGER)
             for rows in chain([first], batches):
-                rejected = [row for row in rows if "reason" in row]
-                kept = [row for row in rows if "reason" not in row]
-                space.rejected.update(row["reason"] for row in rejected)
-                documents.write(pa.RecordBatch.from_pylist(kept, DOCUMENTS))
-                ledger.write(pa.RecordBatch.from_pylist(rejected, LEDGER))
+                kept, rejected = kept_and_rejected(rows, DOCUMENTS, space.rejected)
+                documents.write(kept)
+                ledger.write(rejected)
                 _log.info("%s: %d pages read", self.label(), space.tallies[PAGES])
                 pages, size = documents.rows + ledger.rows, documents.raw_size + ledger.raw_size
                 if pages >= SEGMENT_ROWS or size >= SEGMENT_BYTES:

@@ -1,6 +1,7 @@
 """Rejections on their way to the ledger."""
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
 import pyarrow as pa
@@ -22,3 +23,13 @@ def ledger_rows(
     rows = pa.record_batch(arrays, schema=LEDGER)
     counts.update(rows["reason"].to_pylist())
     return rows
+
+
+def kept_and_rejected(
+    rows: Sequence[dict[str, Any]], schema: pa.Schema, counts: Counter[str]
+) -> tuple[pa.RecordBatch, pa.RecordBatch]:
+    """Documents, and ledger rows for those that have a `reason`; counts them."""
+    rejected = [row for row in rows if "reason" in row]
+    kept = [row for row in rows if "reason" not in row]
+    counts.update(row["reason"] for row in rejected)
+    return pa.RecordBatch.from_pylist(kept, schema), pa.RecordBatch.from_pylist(rejected, LEDGER)

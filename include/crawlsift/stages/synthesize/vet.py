@@ -10,6 +10,7 @@ from crawlsift.documents import DOCUMENTS, LEDGER, LINEAGE
 from crawlsift.errors import BadPageError, CrawlsiftError
 from crawlsift.releases.takedowns import Takedowns
 from crawlsift.stages.extract import Extract
+from crawlsift.stages.ledger import kept_and_rejected
 from crawlsift.stages.run import Run
 from crawlsift.stages.stage import Stage, Workspace
 from crawlsift.stages.synthesize.order import Order
@@ -81,11 +82,9 @@ class Vet(Stage):
         documents, ledger = TableWriter(_SYNTHETIC), TableWriter(LEDGER)
         for first in range(0, len(pieces), _BATCH_ROWS):
             rows = list(self._rows(pieces.slice(first, _BATCH_ROWS).to_pylist(), answers))
-            rejected = [row for row in rows if "reason" in row]
-            kept = [row for row in rows if "reason" not in row]
-            space.rejected.update(row["reason"] for row in rejected)
-            documents.write(pa.RecordBatch.from_pylist(kept, _SYNTHETIC))
-            ledger.write(pa.RecordBatch.from_pylist(rejected, LEDGER))
+            kept, rejected = kept_and_rejected(rows, _SYNTHETIC, space.rejected)
+            documents.write(kept)
+            ledger.write(rejected)
         space.save_table("documents", "documents", documents)
         space.save_table("ledger", "ledger", ledger)
 
