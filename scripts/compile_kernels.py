@@ -16,8 +16,9 @@ from numba.core.dispatcher import Dispatcher
 import crawlsift
 from crawlsift import algorithms
 from crawlsift.algorithms.bare_words import passages
+from crawlsift.algorithms.draws import seeds_of
 from crawlsift.algorithms.permutation import permuted
-from crawlsift.steps.augment import Augment, next_alike, seeds_of
+from crawlsift.steps.augment import Augment, next_alike
 from crawlsift.steps.extractors import Extractor
 
 TEXT = "How many of these words would a page have to share before it counts as a quotation?"

@@ -6,7 +6,7 @@ from pathlib import Path
 from pydantic_core import to_jsonable_python
 
 from crawlsift.recipe import Recipe
-from crawlsift.recipe.loading import sections_of
+from crawlsift.recipe.layers import sections_of
 
 PAGE = Path(__file__).parent.parent / "docs/recipes.md"
 HEADING = "| Setting | Default | Meaning |\n|---|---|---|\n"

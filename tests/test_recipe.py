@@ -58,6 +58,17 @@ def test_an_empty_heading_does_not_turn_masking_off(tmp_path):
     assert from_text(tmp_path, "extends: extract\ndedup:\n") == load_recipe("extract")
 
 
+def test_a_string_is_split_at_its_commas_and_a_path_is_not(tmp_path):
+    for given, names in (("a, b", ("a", "b")), (tmp_path / "a,b", (f"{tmp_path}/a,b",))):
+        recipe = load_recipe(overrides={"filter.safety.word_lists": given})
+        assert recipe.filter.safety.word_lists == names
+
+
+def test_a_section_that_is_spelt_in_two_ways_keeps_both_its_parts(tmp_path):
+    recipe = from_text(tmp_path, "filter: {safety: off}\nFilter: {pii: off}")
+    assert recipe == overridden("filter.safety=off", "filter.pii=off")
+
+
 def test_names_that_look_like_numbers_or_dates_are_names():
     assert overridden("dedup.against=2024").dedup.against == ("2024",)
     assert overridden("dedup.against=2025-01-05").dedup.against == ("2025-01-05",)

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crawlsift.algorithms.bare_words import WORDS, passages
+from crawlsift.algorithms.bare_words import PASSAGE_WORDS, passages
 
 
 def read(text, most=10):
@@ -32,10 +32,10 @@ def test_a_text_without_words_has_no_passages(text):
 
 def test_passages_are_of_one_length_and_spread_over_the_text():
     found = read("one " * 2_000 + "two " * 2_000 + "three " * 2_000, most=3)
-    assert found == [" ".join([word] * WORDS) for word in ("one", "two", "three")]
+    assert found == [" ".join([word] * PASSAGE_WORDS) for word in ("one", "two", "three")]
 
 
-@given(st.lists(st.text("aZéЖ中文7 \n,-😀", max_size=WORDS), max_size=5))
+@given(st.lists(st.text("aZéЖ中文7 \n,-😀", max_size=PASSAGE_WORDS), max_size=5))
 def test_words_agree_with_a_regular_expression(texts):
     found = passages(pa.array(["before", *texts], pa.string())[1:], 1)
     for text, own in zip(texts, found, strict=True):

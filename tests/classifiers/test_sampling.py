@@ -3,12 +3,12 @@ import tracemalloc
 
 import pyarrow as pa
 
-from crawlsift.algorithms.bare_words import WORDS
+from crawlsift.algorithms.bare_words import PASSAGE_WORDS
 from crawlsift.classifiers.sampling import balance, draw
 from crawlsift.documents import DOCUMENTS
 
 
-def page(number, language="en", domain=None, words=3 * WORDS):
+def page(number, language="en", domain=None, words=3 * PASSAGE_WORDS):
     """Each of its words is the page's name, or one of a few fillers."""
     name = "".join(chr(ord("a") + int(digit)) for digit in str(number))
     text = " ".join(random.Random(number).choices([name, "x", "y", "z"], k=words))
@@ -50,12 +50,15 @@ def test_memory_does_not_grow_with_the_input():
 
 
 def test_each_language_has_as_many_passages_on_both_sides_and_all_of_one_length():
-    pages = [page(n, words=words) for n, words in enumerate([WORDS - 1, 10 * WORDS + 7] * 12)]
+    pages = [
+        page(n, words=words)
+        for n, words in enumerate([PASSAGE_WORDS - 1, 10 * PASSAGE_WORDS + 7] * 12)
+    ]
     examples = balance(sample(pages + [page(n, "zh") for n in range(100)]), CRAWL)
     good, crawl = examples["en"]
     assert list(examples) == ["en"]
     assert [*map(len, good)] == [*map(len, crawl)] == [99, 33]
-    assert {len(p.text.split()) for part in (*good, *crawl) for p in part} == {WORDS}
+    assert {len(p.text.split()) for part in (*good, *crawl) for p in part} == {PASSAGE_WORDS}
 
 
 def test_whole_domains_are_held_out():

@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 from crawlsift.algorithms.addresses import covering_hashes, domains_of, page_name
 from crawlsift.algorithms.domains import registered_domain
 from crawlsift.errors import CrawlsiftError
-from crawlsift.recipe.loading import _keys, load_recipe, parse_overrides
+from crawlsift.recipe.layers import _keys
+from crawlsift.recipe.loading import load_recipe, parse_overrides
 from crawlsift.recipe.mix import Mix, load_mix
 from crawlsift.recipe.sections import Recipe
 from crawlsift.stages.catalogue import Catalogue

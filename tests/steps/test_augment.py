@@ -8,7 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from crawlsift.steps.augment import Augment, next_alike, seeds_of
+from crawlsift.algorithms.draws import seeds_of
+from crawlsift.steps.augment import Augment, next_alike
 
 ENGLISH = "Write to [EMAIL], don't call [PHONE].\n\n  A well-known bridge spans 3.14 km\nEnd"
 CHINESE = "请联系[EMAIL]或者拨打[PHONE]。\n春天的茶叶最好，清明之前采摘。"

@@ -68,10 +68,19 @@ def test_a_published_model_is_taken_for_english_unless_told(publish, languages, 
     assert Quality.model_validate_json(step.model_dump_json()) == step
 
 
-def test_an_unknown_language_is_refused():
-    overrides = {"filter.quality": {"model": "model.bin", "languages": "chinese"}}
-    with pytest.raises(CrawlsiftError, match=r"filter.quality.languages: 'chinese' is not an ISO"):
-        load_recipe(overrides=overrides)
+@pytest.mark.parametrize("language", ["EN", "en-US", "eng_Latn", "English"])
+def test_an_input_rows_spelling_of_its_language_does_not_get_it_past_a_model(publish, language):
+    outcome = Toxicity(model=publish("non-toxic", "toxic"))(batch([POOR], language))
+    assert outcome.rejections[0].rows.tolist() == [True]
+
+
+@pytest.mark.parametrize(
+    ("setting", "value", "message"),
+    [("languages", "chinese", "'chinese' is not an ISO"), ("top_share", 0, ".* greater than 0")],
+)
+def test_a_senseless_setting_is_refused(setting, value, message):
+    with pytest.raises(CrawlsiftError, match=f"filter.quality.{setting}: {message}"):
+        load_recipe(overrides={"filter.quality": {"model": "model.bin", setting: value}})
 
 
 @pytest.mark.parametrize(("kind", "name"), [(Quality, "quality"), (Toxicity, "toxicity")])

@@ -153,9 +153,16 @@ def test_models_names_what_decides_the_labels(train, tmp_path):
     assert pycld2.VERSION in Language().models()["cld2"]
 
 
-def test_a_model_of_something_else_is_refused(train):
-    with pytest.raises(CrawlsiftError, match="are not languages"):
-        judge([ENGLISH], model=train({"hq": ENGLISH, "cc": GERMAN}))
+def test_a_replaced_model_is_the_one_that_judges(train):
+    for code in ("en", "de"):
+        assert judge([ENGLISH], model=train({code: ENGLISH, "zh": SIMPLIFIED}))[0] == [code]
+
+
+def test_a_model_of_something_else_is_refused_without_its_signature(train, monkeypatch):
+    model = load_fasttext(train({"hq": ENGLISH, "cc": GERMAN}))
+    monkeypatch.setattr("crawlsift.steps.language.load_fasttext", lambda _: model)
+    with pytest.raises(CrawlsiftError, match=r"of https://a.example/lid.bin are not languages"):
+        judge([ENGLISH], model="https://a.example/lid.bin?X-Amz-Signature=secret")
 
 
 @pytest.mark.parametrize("content", [None, b"", b"<html>Not found</html>"])

@@ -1,8 +1,6 @@
 import gzip
 import json
 import random
-import subprocess
-import sys
 from collections import Counter
 
 import pyarrow as pa
@@ -169,7 +167,7 @@ def test_a_rejection_tells_the_value_and_the_limit():
 
 
 def test_each_row_gets_the_limits_of_its_language():
-    outcome = apply([ENGLISH, CHINESE, ENGLISH], ["en", "zh", "de"], {})
+    outcome = apply([ENGLISH, CHINESE, ENGLISH], ["en", "cmn_Hani", "de-AT"], {})
     by_reason = {each.reason: each for each in outcome.rejections}
     assert by_reason["top_2_gram"].limit.tolist() == [0.2, 0.256, 0.169]
     assert by_reason["too_few_stop_words"].rows.tolist() == [False, False, True]
@@ -259,11 +257,6 @@ def test_only_final_punctuation():
 def test_empty_batches_and_missing_texts():
     assert len(apply([], [], {}).columns["text"]) == 0
     assert reasons(None, None)[0] == "too_few_words"
-
-
-def test_reading_settings_does_not_load_numba():
-    program = "import sys, crawlsift.steps.rules; sys.exit('numba' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", program]).returncode == 0
 
 
 def test_chinese_wikipedia_survives(data):

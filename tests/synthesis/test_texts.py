@@ -252,3 +252,9 @@ def test_questions_and_lists_pass_the_rules_that_would_reject_them_as_pages():
 def test_a_sample_is_a_number_or_a_share(typed, size):
     sample = settings(selection={"sample": typed}).selection.sample
     assert (sample, type(sample)) == (size, type(size))
+
+
+def test_answers_are_in_one_language():
+    assert settings(synthesis={"language": "zh-CN"}).synthesis.language == "zh"
+    with pytest.raises(CrawlsiftError, match="give one language"):
+        settings(synthesis={"language": "zh, en"})

@@ -18,8 +18,8 @@ from crawlsift.algorithms.compiled import Bytes, Texts, inline, kernel
 
 VERSION = 1
 """Raise it with any change here: a model understands only the text that it was trained on."""
-WORDS = 100
-"""In a passage. In a script without spaces, each character is a word."""
+PASSAGE_WORDS = 100
+"""In a script without spaces, each character is a word."""
 
 # Tokenisers' placeholders, our own masks, and Wikipedia's notes to the reader.
 _MARKS = r"<unk>|\[(?:[A-Z_]{2,20}|\d{1,3}|edit|citation needed)\]"
@@ -35,7 +35,7 @@ def passages(texts: pa.StringArray, most: int) -> Iterator[list[str]]:
     for row in range(len(texts)):
         words, starts = _words(data[bounds[row] : bounds[row + 1]], _folds())
         total = len(starts) - 1
-        size, count = min(total, WORDS), min(-(-total // WORDS), most)
+        size, count = min(total, PASSAGE_WORDS), min(-(-total // PASSAGE_WORDS), most)
         # Not from the very ends, or a short text's would stop at a sentence's end more often.
         firsts = [(total - size) * (2 * place + 1) // (2 * count) for place in range(count)]
         yield [

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import pyarrow as pa
 from xxhash import xxh3_64_intdigest
 
-from crawlsift.algorithms.bare_words import WORDS, passages
+from crawlsift.algorithms.bare_words import PASSAGE_WORDS, passages
 
 HELD_OUT = 0.2
 FEWEST_PASSAGES = 50
@@ -78,7 +78,7 @@ def _cut(batch: pa.RecordBatch, most: int, seed: int) -> Iterator[Passage]:
 
     rows = batch.select(["language", "url", "domain"]).to_pylist()
     for row, texts in zip(rows, passages(batch["text"], most), strict=True):
-        if texts and texts[0].count(" ") + 1 == WORDS:
+        if texts and texts[0].count(" ") + 1 == PASSAGE_WORDS:
             # Not by id: one that was made up depends on where the file is.
             document = lot(row["url"] or texts[0])
             domain = lot(row["domain"]) if row["domain"] else document

@@ -13,7 +13,7 @@ from typing import Any
 from crawlsift import pipeline
 from crawlsift.errors import CrawlsiftError
 from crawlsift.jobs import ingest, release
-from crawlsift.recipe.mix import amount
+from crawlsift.recipe.amounts import amount
 from crawlsift.recipe.synthesis import SynthesisSettings, load_synthesis
 from crawlsift.releases.lineage import Lineage
 from crawlsift.releases.pointer import folder_of

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from crawlsift import pipeline
-from crawlsift.algorithms.bare_words import WORDS
+from crawlsift.algorithms.bare_words import PASSAGE_WORDS
 from crawlsift.classifiers.fitting import fit
 from crawlsift.classifiers.report import Classifier, Report
 from crawlsift.classifiers.sampling import FEWEST_PASSAGES, Sample, balance, draw
@@ -83,7 +83,7 @@ def finish(
     if not (examples := balance(good, crawl)):
         raise CrawlsiftError(
             f"There is too little text. A language needs {FEWEST_PASSAGES} distinct passages of "
-            f"{WORDS} words to train on, and other documents to hold out, on each side. "
+            f"{PASSAGE_WORDS} words to train on, and other documents to hold out, on each side. "
             f"The good text has {_amounts(good)}. "
             f"In its languages, the crawl has {_amounts(crawl)}."
         )

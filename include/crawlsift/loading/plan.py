@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from torch.utils.data import Dataset
 
+from crawlsift.algorithms.draws import seeds_of
 from crawlsift.errors import CrawlsiftError
-from crawlsift.steps.augment import seeds_of
 
 
 class Order(NamedTuple):

@@ -11,6 +11,7 @@ import pyarrow as pa
 from pydantic import ValidationError
 from torch.utils.data import IterableDataset, get_worker_info
 
+from crawlsift.algorithms.draws import seeds_of
 from crawlsift.errors import CrawlsiftError
 from crawlsift.exports.manifest import TOKENS
 from crawlsift.exports.tokenizer import Tokenizer
@@ -22,7 +23,7 @@ from crawlsift.loading.readers import Sample
 from crawlsift.loading.source import open_source
 from crawlsift.loading.transforms import Transform, collated, emptied, transformed
 from crawlsift.releases.release import TRAIN
-from crawlsift.steps.augment import Augment, next_alike, seeds_of
+from crawlsift.steps.augment import Augment, next_alike
 
 _WINDOW_SAMPLES = 2048
 _WINDOW_BYTES = 16 << 20

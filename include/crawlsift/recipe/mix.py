@@ -1,8 +1,6 @@
 """A mix file: which releases to draw from, how many tokens, and in what shares."""
 
-import math
 import os
-import re
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -10,78 +8,15 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, ConfigDict, Field, field_validator
 
-from crawlsift.errors import CrawlsiftError
-from crawlsift.recipe.loading import checked, read_layer
+from crawlsift.recipe.amounts import OFF, Part, Weights, amount
+from crawlsift.recipe.layers import checked
+from crawlsift.recipe.yaml_files import read_layer
 from crawlsift.settings import Settings
 from crawlsift.steps.augment import Augment
-from crawlsift.steps.lists import several
 
 AXES = ("sources", "languages", "tlds", "quality")
 OTHER = "other"
 """Stands for every language, top-level domain or score that is not named."""
-
-_UNITS = {
-    "": 1,
-    "%": 1e-2,
-    "k": 1e3,
-    "m": 1e6,
-    "b": 1e9,
-    "t": 1e12,
-    "thousand": 1e3,
-    "million": 1e6,
-    "billion": 1e9,
-    "trillion": 1e12,
-}
-_AMOUNT = re.compile(
-    r"((?:[1-9]\d{0,2}(?:[,_\s]\d{3})+|\d*)(?:\.\d+)?(?:e[+-]?\d+)?)\s*([a-z%]*?)(?:\s*tokens)?"
-)
-_OFF = ("off", "false", "null", "none")
-_ROUNDING = 0.011
-"""Three times 33% is a whole."""
-
-
-def amount(typed: object) -> float:
-    if isinstance(typed, int | float) and not isinstance(typed, bool):
-        return typed
-    found = _AMOUNT.fullmatch(str(typed).strip().lower())
-    if not (found and found[1] and found[2] in _UNITS):
-        raise ValueError(f"{typed!r} is not a number, such as 2500, 0.5, 2.5% or 1.5B")
-    return float(f"{float(re.sub(r'[,_]|[^!-~]', '', found[1])) * _UNITS[found[2]]:.15g}")
-
-
-def _share(typed: object) -> float:
-    if not 0 < (share := amount(typed)) <= 1:
-        raise ValueError("give a share above 0, such as 5% or 0.05")
-    return share
-
-
-def _weights(typed: object) -> dict[str, float | None]:
-    if str(typed).lower() in _OFF:
-        return {}
-    if not isinstance(typed, Mapping):
-        names = several(typed if isinstance(typed, list | tuple) else str(typed))
-        assert isinstance(names, list)
-        entries = [each if isinstance(each, Mapping) else {str(each): None} for each in names]
-        typed = {name: weight for entry in entries for name, weight in entry.items()}
-    given = {str(name).strip(): weight for name, weight in typed.items()}
-    if all(weight is None for weight in given.values()):
-        return given
-    if blank := [name for name, weight in given.items() if weight is None]:
-        raise ValueError(f"give '{blank[0]}' a weight too")
-    weights = {name: amount(weight) for name, weight in given.items()}
-    total = sum(weights.values())
-    if min(weights.values()) < 0 or not 0 < total < math.inf:
-        raise ValueError("weights must be 0 or more, and one must be above 0")
-    # Taken as relative, `edu: 10%` would quietly mean all of it.
-    are_shares = max(weights.values()) < 1 or any("%" in str(each) for each in given.values())
-    if are_shares and abs(total - 1) > _ROUNDING:
-        raise ValueError(f"the shares add up to {100 * total:g}%, and must add up to 100%")
-    return dict(weights)
-
-
-Weights = Annotated[dict[str, float | None], BeforeValidator(_weights)]
-"""Relative weights by name. Names alone only choose, and leave the shares as they come."""
-Part = Annotated[float, BeforeValidator(_share)]
 
 
 class Mix(Settings):
@@ -151,9 +86,9 @@ class Mix(Settings):
     @classmethod
     def _read_switch(cls, typed: object) -> object:
         word = str(typed).lower()
-        if word not in ("near", "exact", "on", "true", *_OFF):
+        if word not in ("near", "exact", "on", "true", *OFF):
             raise ValueError("give near, exact or off")
-        return None if word in _OFF else "exact" if word == "exact" else "near"
+        return None if word in OFF else "exact" if word == "exact" else "near"
 
     @field_validator("augment", mode="before")
     @classmethod
@@ -183,9 +118,7 @@ def load_mix(
 ) -> Mix:
     """A YAML file, with overrides such as `{"languages.zh": 30}`. The result has a name."""
     path = Path(file).expanduser()
-    if not path.is_file():
-        raise CrawlsiftError(f"There is no mix file at {path}.")
-    layers = [{"name": path.stem}, read_layer(path, "The mix file", AXES), dict(overrides or {})]
+    layers = [{"name": path.stem}, read_layer(path, "mix file", AXES), dict(overrides or {})]
     mix = checked(Mix, layers, f"The mix file {path}")
     changes = {"name": name or mix.name or path.stem}
     # A worker's current folder is seldom the file's.

@@ -5,14 +5,13 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field
 
 from crawlsift.algorithms.passages import OFF, Lengths
-from crawlsift.settings import Settings, Share, library_version
+from crawlsift.settings import Names, Settings, Share, library_version, several
 from crawlsift.steps.blocklist import Blocklist
 from crawlsift.steps.classifier import Quality, Toxicity
 from crawlsift.steps.custom import Custom
 from crawlsift.steps.decontamination import Decontamination
 from crawlsift.steps.extractors import Extractor
 from crawlsift.steps.language import Language
-from crawlsift.steps.lists import Names, several
 from crawlsift.steps.minhash import INDEX_FORMAT, MinHash
 from crawlsift.steps.opt_outs import OptOuts
 from crawlsift.steps.pii import Pii

@@ -7,12 +7,12 @@ from typing import Any
 
 from pydantic import Field, JsonValue, field_validator
 
-from crawlsift.errors import CrawlsiftError
-from crawlsift.recipe.loading import checked, read_layer
-from crawlsift.recipe.mix import amount
+from crawlsift.recipe.amounts import amount
+from crawlsift.recipe.layers import checked
 from crawlsift.recipe.sections import DedupSettings, FilterSettings, Recipe, ValidateSettings
+from crawlsift.recipe.yaml_files import read_layer
 from crawlsift.settings import Settings
-from crawlsift.steps.language import Language
+from crawlsift.steps.language_codes import Codes, read_codes
 from crawlsift.steps.vetting import Vetting
 
 _CARRIED = ("language", "safety", "decontamination", "toxicity", "pii")
@@ -36,7 +36,7 @@ _NOT_EXTRA = ("model", "messages", "stream", "n", "max_tokens", "max_completion_
 
 
 class Selection(Settings):
-    languages: tuple[str, ...] = ()
+    languages: Codes = ()
     """Rewrite only documents in these."""
     min_score: float | None = None
     """Rewrite only documents with this `quality_score` or more."""
@@ -44,11 +44,6 @@ class Selection(Settings):
     """Of those, a number, or a share. A larger sample contains a smaller one."""
     seed: int = 0
     """Decides the sample."""
-
-    @field_validator("languages", mode="before")
-    @classmethod
-    def _read_codes(cls, typed: Any) -> tuple[str, ...]:
-        return Language(keep=typed).keep
 
     @field_validator("sample", mode="before")
     @classmethod
@@ -85,8 +80,10 @@ class Synthesis(Settings):
 
     @field_validator("language")
     @classmethod
-    def _read_code(cls, typed: Any) -> str | None:
-        return next(iter(Language(keep=typed).keep), None)
+    def _read_code(cls, typed: object) -> str | None:
+        if len(codes := read_codes(typed)) > 1:
+            raise ValueError("give one language to answer in")
+        return codes[0] if codes else None
 
     @field_validator("extra")
     @classmethod
@@ -118,7 +115,5 @@ def load_synthesis(
     carried |= {"dedup.minhash": dedup["minhash"]} if dedup else {}
     layers: list[dict[str, Any]] = [carried, _FOR_ANSWERS]
     if file:
-        if not (path := Path(file).expanduser()).is_file():
-            raise CrawlsiftError(f"There is no settings file at {path}.")
-        layers.append(read_layer(path, "The settings file"))
+        layers.append(read_layer(Path(file).expanduser(), "settings file"))
     return checked(SynthesisSettings, [*layers, *map(dict, changes)], "The synthesis")

@@ -1,12 +1,10 @@
 """Noise for training text, the same offline in a mix and online in the loader."""
 
 import re
-from collections.abc import Iterable
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
-from xxhash import xxh3_64_intdigest
 
 from crawlsift.algorithms.arrays import Hashes, Numbers
 from crawlsift.algorithms.word_edits import edit_words
@@ -48,11 +46,6 @@ class Augment(Settings):
         chosen: NDArray[np.bool_] = seeds >> 16 < self.splice_documents * 2.0**48
         chosen &= partners != np.arange(len(partners))
         return chosen
-
-
-def seeds_of(keys: Iterable[str], seed: int) -> Hashes:
-    """A key names one use of a document: its id, say, and which copy or epoch this is."""
-    return np.array([xxh3_64_intdigest(f"{seed} {key}".encode()) for key in keys], np.uint64)
 
 
 def next_alike(kinds: pa.Array) -> Numbers:

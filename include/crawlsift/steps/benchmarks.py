@@ -10,7 +10,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from crawlsift.errors import CrawlsiftError
-from crawlsift.steps.lists import TABLES, Names, text_of
+from crawlsift.settings import Names
+from crawlsift.steps.lists import TABLES, text_of
 from crawlsift.storage.user_files import UserFile, files_at
 
 _DATA_FILE = re.compile(

@@ -12,8 +12,8 @@ from crawlsift.algorithms.addresses import covering_hashes, line_entries, row_en
 from crawlsift.algorithms.arrays import Hashes
 from crawlsift.algorithms.lookup import Lookup
 from crawlsift.errors import BadPageError, CrawlsiftError
-from crawlsift.settings import Settings
-from crawlsift.steps.lists import TABLES, Names, digests, reading, text_of
+from crawlsift.settings import Names, Settings
+from crawlsift.steps.lists import TABLES, digests, reading, text_of
 from crawlsift.storage.cache import cached_arrays
 from crawlsift.storage.user_files import UserFile, files_at
 

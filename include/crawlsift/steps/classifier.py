@@ -15,6 +15,7 @@ from crawlsift.errors import CrawlsiftError
 from crawlsift.settings import Share, library_version
 from crawlsift.steps.fasttext_model import LABEL_PREFIX, FastTextModel, load_fasttext
 from crawlsift.steps.language import Language
+from crawlsift.steps.language_codes import iso_code, read_codes
 from crawlsift.steps.model_labels import GOOD, trained_languages
 from crawlsift.steps.step import Outcome, Rejection, Step
 from crawlsift.storage import web
@@ -42,9 +43,8 @@ class _Classifier(Step):
 
     @field_validator("languages", mode="before")
     @classmethod
-    def _read_languages(cls, typed: object) -> tuple[str, ...]:
-        everything = typed in (_ALL, [_ALL], (_ALL,))
-        return (_ALL,) if everything else Language.model_validate({"keep": typed}).keep
+    def _read_languages(cls, typed: object) -> list[str]:
+        return [_ALL] if typed in (_ALL, [_ALL], (_ALL,)) else read_codes(typed)
 
     def models(self) -> dict[str, str]:
         digest = {self.subject: model_file(self.model).sha256}
@@ -104,7 +104,7 @@ class Quality(_Classifier):
     """The model's label for good text, whose probability is the score."""
     min_score: Share | None = None
     """The lowest score kept."""
-    top_share: Share | None = None
+    top_share: Share | None = Field(None, gt=0)
     """Keep only this share of each language's scored documents, the best, over the whole run."""
 
     def __call__(self, documents: pa.RecordBatch) -> Outcome:
@@ -130,8 +130,8 @@ class Toxicity(_Classifier):
 
 
 def _languages_of(documents: pa.RecordBatch) -> NDArray[np.str_]:
-    """The `language` column, identified now for the rows that have none."""
-    languages = np.array(documents["language"], object)
-    missing = np.array(documents["language"].is_null())
+    """An input row may spell its language in any way. One without a code is identified now."""
+    codes = [iso_code(tag) for tag in documents["language"].fill_null("").to_pylist()]
+    languages, missing = np.array(codes, object), np.array([not code for code in codes], bool)
     languages[missing] = Language()(documents.filter(missing)).columns["language"].to_pylist()
     return languages.astype(str)

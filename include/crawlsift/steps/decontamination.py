@@ -10,8 +10,9 @@ from crawlsift.algorithms.compiled import Texts
 from crawlsift.algorithms.phrases import Phrases, Spans
 from crawlsift.algorithms.quotations import comparable, quotable_spans
 from crawlsift.errors import CrawlsiftError
+from crawlsift.settings import Names
 from crawlsift.steps.benchmarks import benchmark_files, benchmark_texts
-from crawlsift.steps.lists import Names, digests, reading
+from crawlsift.steps.lists import digests, reading
 from crawlsift.steps.step import Outcome, Rejection, Step
 from crawlsift.storage.cache import cached_arrays
 from crawlsift.storage.user_files import UserFile

@@ -3,33 +3,22 @@
 import re
 from collections import Counter
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from typing import Annotated
 
-import langcodes
 import numpy as np
 import pyarrow as pa
 import pycld2
-from pydantic import Field, field_validator
+from pydantic import Field
 
 from crawlsift.documents import UNDETERMINED
 from crawlsift.errors import CrawlsiftError
 from crawlsift.settings import Share
-from crawlsift.steps.fasttext_model import load_fasttext
+from crawlsift.steps.fasttext_model import FastTextModel, load_fasttext
+from crawlsift.steps.language_codes import Codes, code_of_label
 from crawlsift.steps.step import Outcome, Rejection, Step
+from crawlsift.storage import web
 from crawlsift.storage.sources import model_file
-
-# Labels that do not mean what ISO 639 says: Wikipedia's, which lid.176 uses, and CLD2's own.
-_MODEL_LABELS = {
-    "als": "gsw",
-    "eml": "egl",
-    "un": UNDETERMINED,
-    "xx-Bugi": "bug",
-    "xx-Goth": "got",
-    "zzp": UNDETERMINED,
-}
-# Models differ in which of each pair they say, and a recipe must work with all of them.
-_SYNONYMS = {"fil": "tl", "nb": "no", "zxx": UNDETERMINED}
 
 Guess = tuple[str, float]
 """A language and its score."""
@@ -56,22 +45,11 @@ class Language(Step):
     """Path or URL of a fastText model, such as lid.176 or GlotLID. Without one, CLD2."""
     min_score: Share = 0.5
     """The lowest score kept: fastText's probability, or CLD2's share of text in the language."""
-    keep: tuple[str, ...] = ()
+    keep: Codes = ()
     """The languages to keep, as ISO 639 codes. Empty keeps all."""
     sample_bytes: Annotated[int, Field(ge=100)] | None = 800
     """How much of a text to judge, in pieces spread over it; eight times as much when in doubt.
     Null gives the model the whole text as it is, as published recipes do."""
-
-    @field_validator("keep", mode="before")
-    @classmethod
-    def _read_codes(cls, typed: object) -> list[str]:
-        entries = typed if isinstance(typed, list | tuple | set) else [typed]
-        spelt = [str(entry) for entry in entries if entry is not None]
-        names = " ".join(spelt).replace(",", " ").split()
-        for name in names:
-            if not langcodes.tag_is_valid(name) or _iso_code(name) == UNDETERMINED:
-                raise ValueError(f"{name!r} is not an ISO 639 language code, such as en, zh or ceb")
-        return sorted({_iso_code(name) for name in names})
 
     def models(self) -> dict[str, str]:
         if self.model is None:
@@ -81,12 +59,12 @@ class Language(Step):
     def codes(self) -> set[str]:
         """Of the languages that it can name."""
         if self.model:
-            return set(_codes_by_label(self.model).values())
+            return set(_codes_by_label(_load(self.model)).values())
         found = (label for name, label in pycld2.LANGUAGES if name in pycld2.DETECTED_LANGUAGES)
-        return set(map(_code_of_label, found))
+        return set(filter(None, map(code_of_label, found)))
 
     def __call__(self, documents: pa.RecordBatch) -> Outcome:
-        identify = _cld2 if self.model is None else _fasttext(self.model)
+        identify = _cld2 if self.model is None else partial(_fasttext, _load(self.model))
         texts = documents["text"].cast(pa.binary()).fill_null(b"").to_pylist()
         guesses = [self._guess(identify, text) for text in texts]
         languages = np.array([language for language, _ in guesses], str)
@@ -114,19 +92,6 @@ class Language(Step):
         return language, score
 
 
-@cache
-def _iso_code(tag: str) -> str:
-    """Two letters where the language or its macrolanguage has them, else three."""
-    language = langcodes.Language.get(tag)
-    broader = language.prefer_macrolanguage().language or UNDETERMINED
-    code = broader if len(broader) == 2 else language.language or UNDETERMINED
-    return _SYNONYMS.get(code, code)
-
-
-def _code_of_label(label: str) -> str:
-    return _MODEL_LABELS.get(label) or _iso_code(label.partition("_")[0])
-
-
 def _sample(text: bytes, size: int) -> str:
     """The middles of equal parts of the text, since boilerplate lingers at its two ends."""
     # Chinese pages quote code and English at length, while English pages quote little Chinese.
@@ -143,34 +108,29 @@ def _cld2(text: str) -> Guess:
     _, _, found = pycld2.detect(_REFUSED_BY_CLD2.sub(" ", text), isPlainText=True)
     percents: Counter[str] = Counter()
     for _, label, percent, _ in found:
-        percents[_code_of_label(label)] += percent
+        percents[code_of_label(label) or UNDETERMINED] += percent
     percents[UNDETERMINED] = 0
     language, percent = percents.most_common(1)[0]
     return (language, percent / 100) if percent else (UNDETERMINED, 0.0)
 
 
-def _codes_by_label(address: str) -> dict[str, str]:
-    labels = load_fasttext(address).labels
-    # A few of a large model's labels may be newer than the table of codes.
-    codes = {
-        label: _code_of_label(label)
-        for label in labels
-        if label in _MODEL_LABELS or langcodes.tag_is_valid(label.partition("_")[0])
-    }
-    if 2 * len(codes) <= len(labels):
-        raise CrawlsiftError(f"The labels of {address} are not languages: {labels[:5]}")
-    return codes
-
-
 @cache
-def _fasttext(address: str) -> Callable[[str], Guess]:
-    model, codes = load_fasttext(address), _codes_by_label(address)
+def _codes_by_label(model: FastTextModel) -> dict[str, str]:
+    # A few of a large model's labels may be newer than the table of codes.
+    return {label: code for label in model.labels if (code := code_of_label(label))}
 
-    def identify(text: str) -> Guess:
-        # fastText names a language even for a text without letters.
-        if any(map(str.isalpha, text)):
-            for label, probability in model.predict(text, top=1).items():
-                return codes.get(label, UNDETERMINED), probability
-        return UNDETERMINED, 0.0
 
-    return identify
+def _load(address: str) -> FastTextModel:
+    model = load_fasttext(address)
+    if 2 * len(_codes_by_label(model)) <= len(model.labels):
+        name = web.public(address)
+        raise CrawlsiftError(f"The labels of {name} are not languages: {model.labels[:5]}")
+    return model
+
+
+def _fasttext(model: FastTextModel, text: str) -> Guess:
+    # fastText names a language even for a text without letters.
+    if any(map(str.isalpha, text)):
+        for label, probability in model.predict(text, top=1).items():
+            return _codes_by_label(model).get(label, UNDETERMINED), probability
+    return UNDETERMINED, 0.0

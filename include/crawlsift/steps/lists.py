@@ -1,13 +1,10 @@
 """What the steps that take the user's own files have in common."""
 
 import io
-import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Annotated, TextIO
-
-from pydantic import BeforeValidator, Field
+from typing import TextIO
 
 from crawlsift.algorithms.charset import is_binary, to_utf8
 from crawlsift.errors import BadPageError, CrawlsiftError
@@ -17,21 +14,6 @@ from crawlsift.storage import web
 from crawlsift.storage.user_files import UserFile
 
 TABLES = (".csv", ".tsv")
-
-
-def several(typed: object) -> object:
-    if isinstance(typed, str | os.PathLike):
-        typed = [name.strip() for name in os.fspath(typed).split(",")]
-    if isinstance(typed, list | tuple):
-        return [os.fspath(each) if isinstance(each, os.PathLike) else each for each in typed]
-    return typed
-
-
-Names = Annotated[
-    tuple[Annotated[str, Field(min_length=1)], ...],
-    BeforeValidator(several),
-]
-"""A list, or one string with commas."""
 
 
 def digests(role: str, named: Iterable[tuple[str, UserFile]]) -> dict[str, str]:

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from crawlsift.algorithms.arrays import Numbers
+from crawlsift.algorithms.draws import seeds_of
 from crawlsift.documents import LEDGER, LINEAGE
 from crawlsift.stages.ledger import ledger_rows
 from crawlsift.stages.mix.balance import Balanced
@@ -20,7 +21,6 @@ from crawlsift.stages.mix.strata import are_synthetic
 from crawlsift.stages.partitions import in_portions, partitioned, partitions_for
 from crawlsift.stages.run import Run
 from crawlsift.stages.stage import Stage, Workspace
-from crawlsift.steps.augment import seeds_of
 from crawlsift.storage.files import Stored
 from crawlsift.storage.tables import TableWriter, read_batches
 

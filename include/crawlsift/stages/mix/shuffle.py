@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from crawlsift.algorithms.draws import seeds_of
 from crawlsift.documents import LEDGER
 from crawlsift.exports.tokenizer import Tokenizer
 from crawlsift.releases.release import TRAIN, VALIDATION
@@ -17,7 +18,7 @@ from crawlsift.stages.mix.rows import SPLICED, conformed, row_names
 from crawlsift.stages.partitions import sort_order
 from crawlsift.stages.run import Run
 from crawlsift.stages.stage import Stage, Workspace
-from crawlsift.steps.augment import Augment, next_alike, seeds_of
+from crawlsift.steps.augment import Augment, next_alike
 from crawlsift.steps.pii import Pii
 from crawlsift.storage.files import Stored
 from crawlsift.storage.shuffle import Slice, gather

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from xxhash import xxh3_64_intdigest
 
 from crawlsift.algorithms.arrays import Numbers
+from crawlsift.algorithms.draws import seeds_of
 from crawlsift.algorithms.quotas import Amounts
 from crawlsift.documents import source_ids
 from crawlsift.recipe.mix import Mix
@@ -23,7 +24,6 @@ from crawlsift.stages.mix.order import Order
 from crawlsift.stages.mix.strata import LEFT_OUT, by_value, categories, stratum_of
 from crawlsift.stages.run import Output, Run
 from crawlsift.stages.stage import Stage, Workspace
-from crawlsift.steps.augment import seeds_of
 from crawlsift.steps.pii import Pii
 from crawlsift.storage.files import Stored
 from crawlsift.storage.shuffle import Slice, gather

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from crawlsift.algorithms.draws import seeds_of
 from crawlsift.documents import language_codes
 from crawlsift.errors import CrawlsiftError
 from crawlsift.recipe.synthesis import Selection
@@ -14,7 +15,6 @@ from crawlsift.stages.filter import QUALITY_SCORE
 from crawlsift.stages.run import Output, Run
 from crawlsift.stages.stage import Stage, Workspace
 from crawlsift.stages.synthesize.order import Order
-from crawlsift.steps.augment import seeds_of
 from crawlsift.steps.language import Language
 from crawlsift.storage.tables import TableWriter, read_batches, read_whole
 

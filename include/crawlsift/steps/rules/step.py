@@ -9,7 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from crawlsift.algorithms.measures.cleaning import Cleaning
+from crawlsift.algorithms.measures.measure import measure
+from crawlsift.algorithms.measures.scripts import SCRIPTS
+from crawlsift.algorithms.measures.stop_words import count_stop_words
 from crawlsift.formats.conversations import are_conversations
+from crawlsift.steps.language_codes import iso_code
 from crawlsift.steps.rules.groups import C4, Counts, FineWeb, Gopher, Noise, Repetition
 from crawlsift.steps.rules.languages import Norms, norms_of
 from crawlsift.steps.step import Outcome, Rejection, Step
@@ -20,7 +25,7 @@ _MOST_REPEATED_IN_CONVERSATION = 0.6
 
 
 class Rules(Step):
-    """A number holds for every language, `auto` follows the language, and None turns a rule off."""
+    """A number holds for every language, `auto` follows the language, `off` turns a rule off."""
 
     purpose = "quality"
 
@@ -33,11 +38,6 @@ class Rules(Step):
     fineweb: FineWeb | None = FineWeb()
 
     def __call__(self, documents: pa.RecordBatch) -> Outcome:
-        # Numba takes half a second to load, which reading a recipe should not pay for.
-        from crawlsift.algorithms.measures.cleaning import Cleaning
-        from crawlsift.algorithms.measures.measure import measure
-        from crawlsift.algorithms.measures.scripts import SCRIPTS
-
         c4 = self.c4 or _NO_CLEANING
         cleaning = Cleaning(
             self.spare_technical_lines,
@@ -52,7 +52,7 @@ class Rules(Step):
         scripts = [SCRIPTS[index] for index in counts["script_words"].argmax(axis=1)]
         keys = list(zip(documents["language"].to_pylist(), scripts, strict=True))
         places = {key: place for place, key in enumerate(dict.fromkeys(keys))}
-        norms = [norms_of(*key) for key in places]
+        norms = [norms_of(iso_code(language or ""), script) for language, script in places]
         chosen = np.array([places[key] for key in keys], np.intp)
         outcome = Outcome(
             {"text": cleaned},
@@ -81,8 +81,6 @@ class Rules(Step):
     def _require_stop_words(
         self, texts: pa.StringArray, norms: Sequence[Norms], chosen: NDArray[np.intp]
     ) -> Iterator[Rejection]:
-        from crawlsift.algorithms.measures.stop_words import count_stop_words
-
         if self.gopher and (least := self.gopher.min_stop_words):
             given = self.gopher.stop_words
             lists = [each.stop_words if given == "auto" else given for each in norms]

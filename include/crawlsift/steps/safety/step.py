@@ -15,8 +15,8 @@ from pydantic import BeforeValidator, Field
 from crawlsift.algorithms.compiled import Texts
 from crawlsift.algorithms.vocabulary import Term, Vocabulary
 from crawlsift.errors import CrawlsiftError
-from crawlsift.settings import Share
-from crawlsift.steps.lists import Names, digests, reading, several, text_of
+from crawlsift.settings import Names, Share, several
+from crawlsift.steps.lists import digests, reading, text_of
 from crawlsift.steps.step import Outcome, Rejection, Step
 from crawlsift.storage.files import sha256
 from crawlsift.storage.user_files import UserFile, files_at
