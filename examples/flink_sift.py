@@ -1,6 +1,6 @@
 """A PyFlink job that sifts JSON Lines of id, url and text or html: python flink_sift.py IN OUT
 
-With Kafka as the two tables' connector, it sifts a stream. docs/engines.md says how to make its
+With Kafka as the two tables' connector, it sifts a stream. docs/extending.md says how to make its
 environment.
 """
 

@@ -3,7 +3,7 @@
 None joins this environment: Great Expectations would import Spark in every run.
 
     packages/   Ray and Spark, to put on this environment's path
-    flink/      An environment of its own, made as docs/engines.md says
+    flink/      An environment of its own, made as docs/extending.md says
 """
 
 import subprocess

@@ -86,9 +86,9 @@ def sample(tmp_path_factory):
         return crawlsift.run("sample", tmp_path_factory.mktemp("s"), overrides=STUMBLING, workers=1)
 
 
-def from_docs(heading):
+def from_docs(page, heading):
     """The first Python example under it."""
-    section = (ROOT / "docs/engines.md").read_text().partition(f"# {heading}\n")[2]
+    section = (ROOT / "docs" / page).read_text().partition(f"# {heading}\n")[2]
     return re.search(r"(?s)```python\n(.*?)```", section)[1]
 
 
@@ -137,7 +137,7 @@ def test_a_dags_task_has_the_cluster_do_a_stage(engine, project, monkeypatch):
 
 def test_it_reads_a_release_as_the_docs_say(engine, sample):
     names = {"release": sample}
-    exec(from_docs({"ray": "With Ray Data", "spark": "With Spark"}[engine]), names)
+    exec(from_docs("formats.md", {"ray": "With Ray Data", "spark": "With Spark"}[engine]), names)
     documents = names["documents"]
     rows = documents.take_all() if engine == "ray" else documents.toArrow().to_pylist()
     assert {row["id"]: row for row in rows} == by_id(sample.documents())
@@ -149,5 +149,5 @@ def test_spark_sifts_as_the_docs_say(cluster):
 
     given = pa.Table.from_pylist([row | {"own": [1, 2]} for row in ROWS])
     names = {"pages": SparkSession.active().createDataFrame(given)}
-    exec(from_docs("In Spark"), names)
+    exec(from_docs("extending.md", "In Spark"), names)
     assert names["sifted"].toArrow().to_pylist() == crawlsift.sift(given).to_pylist()
