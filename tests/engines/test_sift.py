@@ -105,6 +105,16 @@ def test_html_is_extracted_and_never_handed_back():
     assert rows[0] == {"html": PAGE}
 
 
+def test_a_url_in_bytes_is_masked_too():
+    url = f"https://example.org/?to={EMAIL}".encode()
+    rows = [
+        {"id": b"\xff", "url": each, "text": ""} for each in (url, bytearray(url), url + b"\xff")
+    ]
+    sifted = sift(rows, overrides={"filter.language.keep": {"en", "zh"}})
+    assert [row["url"] for row in sifted] == [*[b"https://example.org/?to=%5BEMAIL%5D"] * 2, None]
+    assert {row["id"] for row in sifted} == {b"\xff"}
+
+
 def test_a_recipe_is_read_once_and_its_dedup_is_said_to_be_left_out(tmp_path, caplog):
     recipe = tmp_path / "recipe.yaml"
     recipe.write_text("dedup: {minhash: {threshold: 0.9}}")

@@ -70,6 +70,7 @@ def test_what_an_entry_covers(saved, entry, covered, spared):
         ("list.txt.gz", gzip.compress(b"a.com\nb.com\n")),
         ("list", "127.0.0.1 localhost\n::1 ip6-localhost\n0.0.0.0\ta.com b.com # c.com\n"),
         ("list.csv", 'rank,domain,note\n1,a.com,c.com\n2,"b.com",\n,,\n'),
+        ("list.csv", "score,seen,domain\n0.95,01.02.2025,a.com\n1.5e-3,,b.com\n"),
         ("list.csv", "http://a.com/;c.com\nhttp://b.com/;spam\n"),
     ],
 )
@@ -124,6 +125,15 @@ def test_ut1_categories(saved, tmp_path):
     saved("d.com", "ut1/liste_blanche/domains")
     with pytest.raises(CrawlsiftError, match="choose `categories`"):
         Blocklist(block=ut1).models()
+
+
+def test_a_list_called_domains_hides_no_other_in_its_folder(saved):
+    saved("a.com", "lists/domains.txt")
+    lists = Blocklist(block=saved("b.com", "lists/hosts.txt").parent)
+    assert [reason(lists, url) for url in ("a.com", "b.com")] == [
+        "blocked:domains",
+        "blocked:hosts",
+    ]
 
 
 def test_models_follow_the_content(saved, tmp_path):

@@ -14,6 +14,7 @@ LONG = "Mia's farm sells 1,000 eggs at $2 each, and then she walks 5km to buy tw
 SHORT = "Which planet has the longest day of all?"
 CHINESE = "小明家有15只鸡，每只鸡每天下2个蛋，卖掉一半以后，一个星期还能剩下多少个鸡蛋？"
 ANSWER = "The one that turns most slowly on its axis is Venus."
+CODE = "\tstep();\n" * 9
 
 
 @pytest.fixture
@@ -64,6 +65,8 @@ def test_a_chance_overlap_is_not(saved):
         ("quiz.json", json.dumps([{"q": [LONG, SHORT], "a": ANSWER}], indent=2).encode("utf-16")),
         ("quiz.csv", f'\ufeffq,a\r\n"{LONG}",\r\n"{SHORT[:12]}\n{SHORT[12:]}",{ANSWER}\r\n'),
         ("quiz.csv", f"q;a\n{LONG};\n{SHORT};{ANSWER}\n"),
+        ("quiz.csv", f'q,a\n"{LONG}","{CODE}"\n{SHORT.replace(" ", chr(0x2028))},{ANSWER}'),
+        ("quiz.tsv", f"\tq\ta\n0\t{LONG}\t\n1\t{SHORT}\t{ANSWER}\n"),
         ("quiz.tsv", f"q\ta\n{LONG}\t\n{SHORT}\t{ANSWER}\n"),
     ],
 )
@@ -83,9 +86,10 @@ def test_parquet_in_a_folder_is_named_after_the_folder(saved):
 
 def test_plain_text_and_tables_without_a_header(saved):
     wrapped = saved(f"{SHORT}\n{CHINESE}\n\n{LONG[:39]}\n{LONG[39:]}\n", "wrapped.txt")
-    paths = [wrapped, saved(f"{ANSWER},A\n", "bare.csv")]
-    expected = [*["benchmark:wrapped"] * 3, "benchmark:bare"]
-    assert found(paths, [SHORT, CHINESE, LONG, ANSWER]) == expected
+    halves = "If the moon is full, how high is the tide?"
+    paths = [wrapped, saved(f"{ANSWER},A\n", "bare.csv"), saved(f"{halves}\tB\n", "tabs.tsv")]
+    expected = [*["benchmark:wrapped"] * 3, "benchmark:bare", "benchmark:tabs"]
+    assert found(paths, [SHORT, CHINESE, LONG, ANSWER, halves]) == expected
 
 
 @pytest.mark.parametrize(

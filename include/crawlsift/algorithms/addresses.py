@@ -22,6 +22,7 @@ _ENTRY = re.compile(
     r"(?P<host>\[[\da-fA-F:.]++\]|(?:[\w.-]++|[^\0-\x7f])++)(?::\d++)?"
     r"(?:\^|(?P<path>[/?][^#*]*+)?(?:(?<=/)\*|#(?!#).*)?)"
 )
+_FIGURE = re.compile(r"-?\d++(?:\.\d++){0,2}+(?:e-?\d++)?")
 _PART_END = re.compile(r"(?<=.)[/?&]")
 _COMMENT = re.compile(r"^(?:[!;]|//\s)|(?<!\S)#|^[^/#]*+(#)(?![#@?$])")
 _HOSTS_LINE = re.compile(r"(?:0|0\.0\.0\.0|127[.\d]+|255[.\d]+|[\da-f]*::[\w:%]*)\s+")
@@ -50,12 +51,12 @@ def row_entries(line: str) -> list[int] | None:
 
 
 def _entry_hash(entry: str) -> int | None:
-    """None for what is no domain or URL. A lone word is none, though `.xxx` is one."""
+    """None for what is no domain or URL: a lone word (though `.xxx` is one), a score or a date."""
     if not (found := _ENTRY.fullmatch(entry)):
         return None
     below, host, path = found.groups()
     host = _host(host)
-    if not (below or "." in host or ":" in host):
+    if not (below or "." in host or ":" in host) or _FIGURE.fullmatch(host):
         return None
     return xxh3_64_intdigest(host.encode(), _path_seed(_path(path)) if path else 0)
 

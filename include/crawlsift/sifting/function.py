@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 import pyarrow as pa
+from pydantic_core import to_json
 
 from crawlsift.documents import DOCUMENTS
 from crawlsift.errors import CrawlsiftError
@@ -31,7 +32,7 @@ def sift(
     with every row in its place. Strings stand for rows of one column, `text`. A row that is
     rejected has a `reason` and no text. `html` is left out, since it cannot be masked.
     """
-    settings = _settings(os.fspath(recipe), json.dumps(dict(overrides or {}), default=os.fspath))
+    settings = _settings(os.fspath(recipe), to_json(dict(overrides or {}), fallback=os.fspath))
     batch = batch_of(rows)
     names = _names_read(batch.names)
     given = {column: batch.values(name) for column, name in names.items()}
@@ -50,7 +51,7 @@ def sift(
 
 
 @lru_cache
-def _settings(recipe: str, overrides: str) -> Recipe:
+def _settings(recipe: str, overrides: bytes) -> Recipe:
     settings = load_recipe(recipe, json.loads(overrides))
     if settings.filter.quality and settings.filter.quality.top_share is not None:
         raise CrawlsiftError(
@@ -77,11 +78,14 @@ def _names_read(names: Sequence[Any]) -> dict[str, str]:
     return read
 
 
-def _masked(given: Sequence[object], safe: pa.ChunkedArray) -> dict[int, str | bytes]:
-    """The ids or URLs that masking has changed, by row. One that is a number stays as it is."""
-    masked: dict[int, str | bytes] = {}
+def _masked(given: Sequence[object], safe: pa.ChunkedArray) -> dict[int, str | bytes | None]:
+    """The ids or URLs that masking has changed, by row.
+
+    A URL that cannot be read goes, as in a release. Such an id stays, and so does a number.
+    """
+    masked = {}
     for row, (old, new) in enumerate(zip(given, safe.to_pylist(), strict=True)):
-        spelt = new.encode() if new and isinstance(old, bytes) else new
-        if spelt and isinstance(old, str | bytes) and spelt != old:
+        spelt = new.encode() if new and isinstance(old, bytes | bytearray) else new
+        if isinstance(old, str | bytes | bytearray) and old and spelt not in (old, ""):
             masked[row] = spelt
     return masked

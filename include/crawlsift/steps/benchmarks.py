@@ -4,7 +4,8 @@ import csv
 import json
 import re
 from collections.abc import Iterable, Iterator
-from itertools import zip_longest
+from io import StringIO
+from itertools import islice, zip_longest
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -21,6 +22,7 @@ _DATA_FILE = re.compile(
 )
 _JSON_START = re.compile(r'\s*(\{\s*"|\[\s*[\[{"])')
 _VALUE_START = re.compile(r"[^\s\ufeff]")
+_TRIAL_ROWS = 100
 
 
 def benchmark_files(addresses: Names) -> list[tuple[str, UserFile]]:
@@ -49,7 +51,7 @@ def benchmark_texts(file: UserFile, fields: Names) -> list[str]:
     if not fields or paths <= {"."}:
         chosen = paths
     elif not chosen:
-        offered = ", ".join(sorted(path.strip(".") for path in paths)[:30])
+        offered = ", ".join(sorted({path.strip(".") for path in paths} - {""})[:30])
         raise CrawlsiftError(f"it has no field {' or '.join(fields)}, only {offered}")
     return [text for path, text in leaves if path in chosen]
 
@@ -67,12 +69,20 @@ def _rows(file: UserFile) -> Iterable[object]:
 
 def _table_rows(text: str) -> Iterator[object]:
     csv.field_size_limit(max(len(text), csv.field_size_limit()))
-    lines = text.lstrip().splitlines(keepends=True)
-    delimiter = max(",\t;", key=lambda mark: sum(mark in line for line in lines[:100]))
-    rows = list(csv.reader(lines, delimiter=delimiter))
+    rows = list(_cells(text, max("\t,;", key=lambda delimiter: _evenness(text, delimiter))))
     # The first row is data too, since there may be no header, as in MMLU.
     for row in rows:
         yield [{name: cell} for name, cell in zip_longest(rows[0], row, fillvalue="")]
+
+
+def _cells(text: str, delimiter: str) -> Iterator[list[str]]:
+    return (row for row in csv.reader(StringIO(text), delimiter=delimiter) if "".join(row).strip())
+
+
+def _evenness(text: str, delimiter: str) -> float:
+    """The share of the first rows that it cuts alike. Prose and code are full of the others."""
+    widths = [len(row) for row in islice(_cells(text, delimiter), _TRIAL_ROWS)]
+    return max((widths.count(width) / len(widths) for width in widths if width > 1), default=0)
 
 
 def _json_values(text: str) -> Iterator[object]:

@@ -1,6 +1,7 @@
 """Reject pages by their domain or URL, before any work is spent on them."""
 
 import logging
+import re
 from array import array
 from functools import cached_property
 from typing import Self
@@ -21,7 +22,8 @@ Lists = list[tuple[str, UserFile]]
 
 _VERSION = 1
 """Raise it when entries are read or hashed differently."""
-_UT1_FILES = ("domains", "urls")
+_UT1_FILE = re.compile(r".+/(domains|urls)(\.(gz|zst|lz4))?")
+"""With no `.txt`, or one such list would hide the others in a folder of the user's own."""
 _UT1_HARMLESS = "liste_blanche"
 
 
@@ -72,7 +74,7 @@ def _named(addresses: Names, categories: Names = ()) -> Lists:
     offered: set[str] = set()
     lists: Lists = []
     for files in map(files_at, addresses):
-        ut1 = [(f.key.parts[-2], f) for f in files if f.name in _UT1_FILES and f.key.parts[1:]]
+        ut1 = [(f.key.parts[-2], f) for f in files if _UT1_FILE.fullmatch(str(f.key))]
         offered |= {name.lower() for name, _ in ut1}
         chosen = [(name, file) for name, file in ut1 if not wanted or name.lower() in wanted]
         lists += chosen if ut1 else [(file.name, file) for file in files]

@@ -3,17 +3,18 @@
 import inspect
 import pkgutil
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 import pyarrow as pa
 from pydantic import JsonValue, model_validator
 
 from crawlsift.documents import with_columns
 from crawlsift.errors import CrawlsiftError
-from crawlsift.steps.step import Outcome, Step
+from crawlsift.steps.step import Outcome, Rejection, Step
 from crawlsift.storage.files import sha256
 
 
@@ -45,13 +46,31 @@ class Custom(Step):
         outcome = _load(self.function)[0](documents, **self.options)
         if not isinstance(outcome, Outcome):
             raise CrawlsiftError(f"{self.function} must return a crawlsift.Outcome.")
-        try:
-            with_columns(documents, **outcome.columns)
-        except (pa.ArrowException, ValueError):
-            raise CrawlsiftError(
-                f"{self.function} must give one value a row, and only numbers in a new column."
-            ) from None
+        if mistake := _mistake_in(outcome, documents):
+            raise CrawlsiftError(f"{self.function} must give {mistake}.")
         return outcome
+
+
+def _mistake_in(outcome: Outcome, documents: pa.RecordBatch) -> str | None:
+    """NumPy would broadcast, and take one row's number for a verdict on every row."""
+    try:
+        with_columns(documents, **outcome.columns)
+    except (pa.ArrowException, ValueError, TypeError):
+        return "one value a row, and only numbers in a new column"
+    if not isinstance(outcome.rejections, Sequence):
+        return "its rejections in a list"
+    each_row = (len(documents),)
+    for rejection in outcome.rejections:
+        if not (isinstance(rejection, Rejection) and isinstance(rejection.reason, str)):
+            return "each rejection as a crawlsift.Rejection, with its reason first"
+        rows = np.asarray(rejection.rows)
+        if rows.shape != each_row or (rows.size and rows.dtype.kind not in "bO"):
+            return f"True or False for each row, as the rows of '{rejection.reason}'"
+        if {np.asarray(each).shape for each in (rejection.value, rejection.limit)} - {(), each_row}:
+            return f"one number, or one a row, as the value and limit of '{rejection.reason}'"
+    if any(np.shape(counts) != each_row for counts in outcome.tallies.values()):
+        return "one count a row in each tally"
+    return None
 
 
 @cache
