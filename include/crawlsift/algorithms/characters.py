@@ -1,6 +1,7 @@
 """Unicode for kernels: reading UTF-8, and what kind of character a code point is."""
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
@@ -23,30 +24,42 @@ _HAN_PLANES = 0x20000
 _UNUSED_PLANES = 0x40000
 
 
-def _tabulate() -> tuple[Bytes, NDArray[np.uint32]]:
-    """Arrow's tables, unlike `unicodedata`, are the same under every version of Python."""
+def _every_character() -> pa.StringArray:
     points = np.arange(_HAN_PLANES, dtype=np.uint32)
     points[0xD800:0xE000] = 0xFFFD
     utf8 = np.frombuffer(points.tobytes().decode("utf-32-le").encode(), np.uint8)
     bounds = np.append(np.flatnonzero(utf8 & 0xC0 != 0x80), len(utf8)).astype(np.int32)
-    characters = Texts(utf8, bounds).to_arrow()
+    return Texts(utf8, bounds).to_arrow()
 
-    def matches(members: str) -> NDArray[np.bool_]:
-        return np.array(pc.match_substring_regex(characters, f"[{members}]"))
 
-    letter = matches(r"\pL\pM")
+_CHARACTERS = _every_character()
+
+
+def _flags(column: pa.BooleanArray) -> NDArray[np.bool_]:
+    """`np.array` would import pandas, which every parse of a DAG would then wait for."""
+    return np.from_dlpack(column.cast(pa.uint8())).astype(bool)
+
+
+def are_among(members: str, points: int = _HAN_PLANES) -> NDArray[np.bool_]:
+    """For each of the first code points, whether it is in a regular expression's class."""
+    return _flags(pc.match_substring_regex(_CHARACTERS[:points], f"[{members}]"))
+
+
+def _tabulate() -> tuple[Bytes, NDArray[np.uint32]]:
+    """Arrow's tables, unlike `unicodedata`, are the same under every version of Python."""
+    letter = are_among(r"\pL\pM")
     # Unicode gives the kana length mark to no script.
-    unspaced = matches("".join(rf"\p{{{script}}}" for script in _UNSPACED_SCRIPTS) + "ー")
+    unspaced = are_among("".join(rf"\p{{{script}}}" for script in _UNSPACED_SCRIPTS) + "ー")
     kinds = (
         LETTER * letter
-        + DIGIT * np.array(pc.utf8_is_numeric(characters))
-        + SPACE * np.array(pc.utf8_is_space(characters))
-        + PUNCTUATION * matches(r"\pP")
+        + DIGIT * _flags(pc.utf8_is_numeric(_CHARACTERS))
+        + SPACE * _flags(pc.utf8_is_space(_CHARACTERS))
+        + PUNCTUATION * are_among(r"\pP")
         + UNSPACED * (letter & unspaced)
     )
-    lowered = pc.utf8_lower(characters)
+    lowered = pc.utf8_lower(_CHARACTERS)
     lower = bytes(lowered.buffers()[2]).decode().encode("utf-32-le")
-    return kinds.astype(np.uint8), np.frombuffer(lower, np.uint32, len(points))
+    return kinds.astype(np.uint8), np.frombuffer(lower, np.uint32, _HAN_PLANES)
 
 
 _KINDS, _LOWER = _tabulate()

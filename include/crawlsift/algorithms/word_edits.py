@@ -2,11 +2,10 @@
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from crawlsift.algorithms.arrays import Hashes
-from crawlsift.algorithms.characters import UNSPACED, decode, kind_of
+from crawlsift.algorithms.characters import UNSPACED, are_among, decode, kind_of
 from crawlsift.algorithms.compiled import Bytes, Texts, inline, kernel
 from crawlsift.algorithms.draws import happens
 from crawlsift.algorithms.shingles import CHARACTERS
@@ -18,7 +17,7 @@ _START, _STOP, _LINE, _ALONE = range(4)
 _NEWLINE, _BLANK, _UNDERSCORE, _OPENING, _CLOSING, _A, _Z = b"\n _[]AZ"
 # Between two letters or digits, these are part of a word: don't, well-known, 3.14.
 _JOINERS = tuple(map(ord, "'’-.,_"))
-_MARKS = np.array(pc.match_substring_regex(pa.array(map(chr, range(0x3100))), r"\pM"))
+_MARKS = are_among(r"\pM", 0x3100)
 
 
 def edit_words(

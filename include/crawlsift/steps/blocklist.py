@@ -20,7 +20,7 @@ from crawlsift.storage.user_files import UserFile, files_at
 
 Lists = list[tuple[str, UserFile]]
 
-_VERSION = 1
+_VERSION = 2
 """Raise it when entries are read or hashed differently."""
 _UT1_FILE = re.compile(r".+/(domains|urls)(\.(gz|zst|lz4))?")
 """With no `.txt`, or one such list would hide the others in a folder of the user's own."""

@@ -17,7 +17,7 @@ from crawlsift.steps.step import Outcome, Rejection, Step
 from crawlsift.storage.cache import cached_arrays
 from crawlsift.storage.user_files import UserFile
 
-_VERSION = 1
+_VERSION = 2
 """Raise it when benchmarks are read or hashed differently."""
 
 
