@@ -42,6 +42,7 @@ def test_an_override_changes_one_setting_and_keeps_its_neighbours():
 def test_steps_and_rules_are_turned_off_and_on():
     assert overridden("filter.pii=off").filter.pii is None
     assert overridden("filter.pii=on", recipe="extract").filter.pii == Recipe().filter.pii
+    assert overridden("dedup.against=off", "filter.custom=off") == Recipe()
     for word in ("off", "false", "null"):
         assert (
             overridden(f"filter.rules.gopher.max_words={word}").filter.rules.gopher.max_words
@@ -91,10 +92,11 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, encoding):
         ("dedup.minhash.threshold=80", "dedup.minhash.threshold: .* less than or equal to 1"),
         (
             "filter.rules.gopher.min_lettered_tokens=2",
-            "valid: filter.rules.gopher.min_lettered_tokens: ",
+            r"valid: filter.rules.gopher.min_lettered_tokens: [^:]*\(got 2\).$",
         ),
         ("dedup.sentences.run=true", "valid integer"),
-        ("filter=off", "filter: this is a section"),
+        ("filter.language=en", "filter.language: this is a section.*model, min_score, keep"),
+        ("filter.rules.c4.line_phrases=cookie", "should be a list"),
         ("dedup.minhash.bands=200", "more bands than permutations"),
         ("extract.extractor=boilerpipe", "'trafilatura'"),
         ("dedup.minhash.threshold", "write KEY=VALUE"),

@@ -28,8 +28,11 @@ def checked(
     try:
         return kind.model_validate(reduce(lambda a, b: _merged(kind, a, b), layers, Tree()))
     except ValidationError as error:
-        faults = "; ".join(_explain(fault, [*also_known, *_keys(kind)]) for fault in error.errors())
-        raise CrawlsiftError(f"{subject} is not valid: {faults}") from None
+        known, faults = [*also_known, *_keys(kind)], dict[str, str]()
+        for fault in error.errors():
+            # pydantic reports again for each other member of a union, and for an emptied list.
+            faults.setdefault(*_explain(fault, known))
+        raise CrawlsiftError(f"{subject} is not valid: {' '.join(faults.values())}") from None
 
 
 def _merged(section: type[Settings], base: Tree, changes: Mapping[str, Any]) -> Tree:
@@ -52,8 +55,11 @@ def _merged(section: type[Settings], base: Tree, changes: Mapping[str, Any]) -> 
 
 
 def _plain(value: object, kind: object) -> object:
-    if str(value).lower() in ("off", "false") and NoneType in get_args(kind):
-        return None
+    if str(value).lower() in ("off", "false"):
+        if NoneType in get_args(kind):
+            return None
+        if get_origin(kind) is tuple:
+            return []
     if get_origin(kind) is tuple and isinstance(value, int | float):
         return str(value)
     # Otherwise pydantic would read `true` as the number 1.
@@ -76,21 +82,33 @@ def _keys(section: type[Settings]) -> Iterator[str]:
         yield from (f"{name}.{key}" for key in _keys(inner))
 
 
-def _explain(fault: ErrorDetails, known: list[str]) -> str:
+def _explain(fault: ErrorDetails, known: list[str]) -> tuple[str, str]:
+    """The setting at fault, and a sentence about it."""
     key = ".".join(map(str, fault["loc"]))
     if fault["type"] == "missing":
-        return f"it must set '{key}'."
-    if fault["type"] != "extra_forbidden":
-        # pydantic adds the place in a list, or the member of a union, to the setting's name.
-        setting = max((k for k in known if f"{key}.".startswith(f"{k}.")), key=len, default=key)
-        cause = fault["msg"].removeprefix("Value error, ")
-        if fault["type"] == "model_type":
-            cause = "this is a section, so set the keys inside it"
-        return f"{setting}: {cause} (got {fault['input']!r})"
-    parent, _, leaf = key.rpartition(".")
-    siblings = {k.rpartition(".")[2]: k for k in known if k.rpartition(".")[0] == parent}
+        return key, f"it must set '{key}'."
+    if fault["type"] == "extra_forbidden":
+        return key, f"there is no setting '{key}'. {_hint(key, known)}"
+    # pydantic adds the place in a list, or the member of a union, to the setting's name.
+    setting = max((k for k in known if f"{key}.".startswith(f"{k}.")), key=len, default=key)
+    cause = fault["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+    if fault["type"] == "model_type" and (inner := _names_in(setting, known)):
+        cause = f"this is a section, so set the keys inside it, which are {', '.join(inner)}"
+    elif fault["type"] == "tuple_type":
+        cause = "it should be a list, such as [a, b]"
+    return setting, f"{setting}: {cause} (got {fault['input']!r})."
+
+
+def _hint(key: str, known: list[str]) -> str:
+    section, _, leaf = key.rpartition(".")
+    siblings = _names_in(section, known)
     misplaced = [k for k in known if k.endswith(f".{leaf}")]
     misspelt = [siblings[name] for name in get_close_matches(leaf, siblings)]
     if guesses := misplaced + misspelt:
-        return f"there is no setting '{key}'. Did you mean '{guesses[0]}'?"
-    return f"there is no setting '{key}'. Its section has {', '.join(siblings)}."
+        return f"Did you mean '{guesses[0]}'?"
+    return f"Its section has {', '.join(siblings)}." if siblings else ""
+
+
+def _names_in(section: str, known: list[str]) -> dict[str, str]:
+    """The full key of each."""
+    return {k.rpartition(".")[2]: k for k in known if k.rpartition(".")[0] == section}
