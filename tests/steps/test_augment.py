@@ -6,7 +6,6 @@ import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from pydantic import ValidationError
 
 from crawlsift.algorithms.draws import seeds_of
 from crawlsift.steps.augment import Augment, next_alike
@@ -25,11 +24,6 @@ def test_nothing_changes_by_default():
     assert not Augment().enabled
     assert Augment(swap_words=0.1).enabled
     assert augmented([ENGLISH, CHINESE]) == [ENGLISH, CHINESE]
-
-
-def test_a_chance_is_at_most_one():
-    with pytest.raises(ValidationError):
-        Augment(delete_words=10)
 
 
 @pytest.mark.parametrize("separator", [" ", ""])

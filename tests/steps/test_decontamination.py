@@ -106,17 +106,13 @@ def test_a_changed_benchmark_is_noticed(saved):
     assert Decontamination(benchmarks=saved(lines(SHORT, LONG))).models() != before
 
 
-def test_gsm8k_planted_in_real_texts(data):
-    def column(name, field):
-        with gzip.open(data / f"text/{name}.jsonl.gz") as rows:
-            return [json.loads(row)[field] for row in rows]
-
+def test_gsm8k_planted_in_real_texts(data, real):
     step = Decontamination(benchmarks=data / "text/gsm8k-test.jsonl.gz")
-    pages = column("web-en", "text") + column("web-zh", "text")
+    pages = real("web-en") + real("web-zh")
     assert set(reasons(step, pages)) == {None}
     retyped = [
         "\n ".join(re.findall(r"\d+|\w+|\S", question.replace(",", "").replace("'", "’"))).upper()
-        for question in column("gsm8k-test", "question")
+        for question in real("gsm8k-test", "question")
     ]
     planted = [f"{page[:300]} {q} {page[300:]}" for page, q in zip(pages, retyped, strict=False)]
     assert reasons(step, planted) == ["benchmark:gsm8k-test"] * 1319

@@ -1,6 +1,4 @@
-import gzip
 import hashlib
-import json
 
 import numpy as np
 import pyarrow as pa
@@ -33,11 +31,6 @@ def judge(texts, **settings):
     ]
     columns = outcome.columns
     return columns["language"].to_pylist(), columns["language_score"].to_pylist(), reasons
-
-
-def rows_of(path):
-    with gzip.open(path) as lines:
-        return [json.loads(line) for line in lines]
 
 
 @pytest.fixture
@@ -179,13 +172,11 @@ def test_without_sampling_the_score_is_fasttext_s_own(lid_176):
     assert judge([text], model=str(lid_176), sample_bytes=None)[:2] == ([label], [probability])
 
 
-def test_accuracy_on_75_languages(data):
-    rows = rows_of(data / "text/languages.jsonl.gz")
-    expected = [{"nb": "no"}.get(row["language"], row["language"]) for row in rows]
-    assert np.mean(np.equal(judge([row["text"] for row in rows])[0], expected)) > 0.97
+def test_accuracy_on_75_languages(real):
+    expected = [{"nb": "no"}.get(code, code) for code in real("languages", "language")]
+    assert np.mean(np.equal(judge(real("languages"))[0], expected)) > 0.97
 
 
 @pytest.mark.parametrize(("name", "least"), [("wikipedia-zh", 0.999), ("web-zh", 0.985)])
-def test_accuracy_on_chinese(data, name, least):
-    texts = [row["text"] for row in rows_of(data / f"text/{name}.jsonl.gz")]
-    assert judge(texts)[0].count("zh") / len(texts) > least
+def test_accuracy_on_chinese(real, name, least):
+    assert np.mean(np.equal(judge(real(name))[0], "zh")) > least

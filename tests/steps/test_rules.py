@@ -1,5 +1,3 @@
-import gzip
-import json
 import random
 from collections import Counter
 
@@ -78,11 +76,6 @@ def stuffed(keywords, glue, stop):
 def survivors(texts, languages):
     rejections = apply(texts, languages, {}).rejections
     return [name for row, name in enumerate(languages) if not any(r.rows[row] for r in rejections)]
-
-
-def rows_of(data, name):
-    with gzip.open(data / "text" / f"{name}.jsonl.gz", "rt", encoding="utf-8") as lines:
-        return [json.loads(line) for line in lines]
 
 
 @pytest.mark.parametrize(
@@ -259,14 +252,13 @@ def test_empty_batches_and_missing_texts():
     assert reasons(None, None)[0] == "too_few_words"
 
 
-def test_chinese_wikipedia_survives(data):
-    texts = [row["text"] for row in rows_of(data, "wikipedia-zh") if len(row["text"]) >= 200]
+def test_chinese_wikipedia_survives(real):
+    texts = [text for text in real("wikipedia-zh") if len(text) >= 200]
     assert len(survivors(texts, ["zh"] * len(texts))) >= 0.98 * len(texts)
 
 
-def test_no_language_is_wiped_out(data):
-    rows = rows_of(data, "languages")
-    languages = [row["language"] for row in rows]
-    kept = Counter(survivors([row["text"] for row in rows], languages))
-    assert kept.total() >= 0.95 * len(rows)
+def test_no_language_is_wiped_out(real):
+    languages = real("languages", "language")
+    kept = Counter(survivors(real("languages"), languages))
+    assert kept.total() >= 0.95 * len(languages)
     assert min(kept[language] for language in languages) >= 5

@@ -1,8 +1,5 @@
 """Adult, gambling and scam pages go, and pages about them stay."""
 
-import gzip
-import json
-
 import numpy as np
 import pyarrow as pa
 import pytest
@@ -112,7 +109,6 @@ def test_a_changed_list_is_noticed_and_an_empty_one_refused(tmp_path):
     ("name", "least", "most"),
     [("wikipedia-en", 0, 0), ("wikipedia-zh", 0, 0), ("languages", 0, 0), ("web-zh", 0.1, 0.2)],
 )
-def test_share_of_real_texts_rejected(data, name, least, most):
-    with gzip.open(data / f"text/{name}.jsonl.gz") as lines:
-        found = reasons(Safety(), [json.loads(line)["text"] for line in lines])
+def test_share_of_real_texts_rejected(real, name, least, most):
+    found = reasons(Safety(), real(name))
     assert least <= np.mean([reason is not None for reason in found]) <= most
