@@ -31,12 +31,13 @@ x-settings: &settings
   AIRFLOW__SCHEDULER__TASK_QUEUED_TIMEOUT: 43200
   # Five seconds, the default, is too little when the workers have every core.
   AIRFLOW__WORKERS__EXECUTION_API_TIMEOUT: 60
-  # The connection crawlsift_s3 outranks these.
+  # The connection crawlsift_s3 outranks these. To leave SeaweedFS, it needs an endpoint_url.
   AWS_ENDPOINT_URL: http://s3:8333
   AWS_DEFAULT_REGION: us-east-1
   AWS_ACCESS_KEY_ID: crawlsift
   AWS_SECRET_ACCESS_KEY: ${S3_SECRET_KEY:?run scripts/secrets}
   CRAWLSIFT_STORE: ${STORE:-s3://crawlsift}
+  CRAWLSIFT_ENGINE: ${CRAWLSIFT_ENGINE:-local}
 
 x-airflow: &airflow
   <<: *service

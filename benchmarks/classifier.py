@@ -25,7 +25,7 @@ from tldextract import TLDExtract
 import crawlsift
 from crawlsift.documents import DOCUMENTS
 from crawlsift.steps.classifier import Quality
-from crawlsift.summaries.classifier import trained
+from crawlsift.summaries.train import trained
 from measuring import median_cpu, show
 
 DATA = Path(sys.argv[1])

@@ -20,7 +20,6 @@ from typing import Any, TypedDict
 
 from airflow.sdk import (
     Asset,
-    Param,
     PartitionedAssetTimetable,
     Variable,
     dag,
@@ -38,37 +37,26 @@ from crawlsift.summaries.export import exported
 from crawlsift.summaries.release import published
 from crawlsift_airflow import forms
 from crawlsift_airflow.assets import RELEASE
-from crawlsift_airflow.tasks import RETRIES, end, lay_out, run_store
+from crawlsift_airflow.tasks import RETRIES, end_after, lay_out, run_store
 
 TRAINING_SET = Asset("crawlsift_training_set", group="dataset")
 
 FORM = {
-    "mix_file": Param(
-        None,
-        type=["null", "string"],
-        title="Mix file",
-        description="The path of a YAML file. By default the Variable crawlsift_mix_file.",
+    "mix_file": forms.text_field(
+        "Mix file", "The path of a YAML file. By default the Variable crawlsift_mix_file."
     ),
     "store": forms.STORE,
-    "overrides": Param(
-        None,
-        type=["null", "array"],
-        items=forms.LINES,
-        title="Overrides",
-        description="One KEY=VALUE a line, such as tokens=2B or name=small",
+    "overrides": forms.lines_field(
+        "Overrides", "One KEY=VALUE a line, such as tokens=2B or name=small"
     ),
-    "export_format": Param(
-        None,
-        type=["null", "string"],
-        title="Format",
-        description=f"One of {', '.join(WRITERS)}. "
+    "export_format": forms.text_field(
+        "Format",
+        f"One of {', '.join(WRITERS)}. "
         "By default the Variable crawlsift_export_format, or else parquet.",
     ),
-    "export_to": Param(
-        None,
-        type=["null", "string"],
-        title="Export to",
-        description="A folder that every worker sees, or an s3:// prefix. By default the Variable "
+    "export_to": forms.text_field(
+        "Export to",
+        "A folder that every worker sees, or an s3:// prefix. By default the Variable "
         "crawlsift_export_to, or else training/NAME/FORMAT in the store.",
     ),
     **forms.CLUSTER,
@@ -102,6 +90,7 @@ def choose() -> Asked:
             )
         file_format = file_format or "parquet"
         to = to or store.locate(f"training/{settings.name}/{file_format}")
+        export.check(store, to, file_format, settings.tokenizer)  # Not hours later, after the mix.
         return Asked(mix=settings.model_dump(mode="json"), format=file_format, to=to)
 
 
@@ -151,15 +140,13 @@ def finish(done: Sequence[str]) -> str:
 )
 def build_training_set() -> None:
     asked: Any = choose()
-    mixing: Any = start(asked)
+    mixing = start(asked)
     done, groups = lay_out(mix.GRAPH, mixing)
     name: Any = commit.override(task_group=groups["publish"])(done)
-    exporting: Any = start_export(asked, name)
+    end_after(name, mixing, "end_mix")
+    exporting = start_export(asked, name)
     done, groups = lay_out(export.GRAPH, exporting)
-    finished: Any = finish.override(task_group=groups["export"])(done)
-    for started, last, title in ((mixing, name, "end_mix"), (exporting, finished, "end_export")):
-        ended: Any = end.override(task_id=title)(started)
-        last >> ended.as_teardown(setups=started)
+    end_after(finish.override(task_group=groups["export"])(done), exporting, "end_export")
 
 
 build_training_set()

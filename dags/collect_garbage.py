@@ -13,7 +13,7 @@ from airflow.sdk import Param, dag, task
 
 from crawlsift.jobs import IDLE_DAYS
 from crawlsift.jobs.garbage import collect_garbage
-from crawlsift.summaries.upkeep import collected
+from crawlsift.summaries.garbage import collected
 from crawlsift_airflow import forms
 from crawlsift_airflow.tasks import RETRIES, run_store
 

@@ -38,12 +38,7 @@ FORM = {
     "recipe": forms.RECIPE,
     "languages": forms.LANGUAGES,
     "overrides": forms.OVERRIDES,
-    "name": Param(
-        None,
-        type=["null", "string"],
-        title="Release name",
-        description="By default main, or the crawl's id.",
-    ),
+    "name": forms.text_field("Release name", "By default main, or the crawl's id."),
     "after": Param(
         None,
         type=["null", "string"],

@@ -68,7 +68,8 @@ def extract_and_append() -> str:
         crawlsift.stream(
             f"CC-NEWS-{asked['since']}",
             connected_store(asked["store"]).address,
-            recipe=forms.recipe_of(asked),
+            recipe=asked["recipe"],
+            overrides=forms.overrides_of(asked),
             name=asked["name"],
             skip_lost=asked["skip_lost"],
             to_end=True,

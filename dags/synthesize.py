@@ -23,20 +23,15 @@ from crawlsift.errors import CrawlsiftError
 from crawlsift.jobs import synthesize as job
 from crawlsift.pipeline import MOST_TASKS
 from crawlsift.recipe import parse_overrides
-from crawlsift.summaries.estimate import estimated
+from crawlsift.summaries.synthesize import estimated
 from crawlsift.synthesis.endpoint import Endpoint
 from crawlsift_airflow import forms
 from crawlsift_airflow.tasks import RETRIES, lay_out, lay_out_release, run_store
 
-TEXT, AMOUNT = ["null", "string"], ["null", "string", "number"]
+AMOUNT = ["null", "string", "number"]
 FORM = {
     "store": forms.STORE,
-    "name": Param(
-        None,
-        type=TEXT,
-        title="Source",
-        description="The release. By default main, or the only one.",
-    ),
+    "name": forms.text_field("Source", "The release. By default main, or the only one."),
     "as_name": Param(
         "synthetic", type="string", title="Release name", description="What to call the result."
     ),
@@ -50,12 +45,8 @@ FORM = {
         title="Style",
         description=f"One of {', '.join(synthesis.STYLES)}, or a template's file.",
     ),
-    "languages": Param(
-        None,
-        type=["null", "array"],
-        items=forms.LINES,
-        title="Languages",
-        description="Only documents in these. One a line, such as en or zh.",
+    "languages": forms.lines_field(
+        "Languages", "Only documents in these. One a line, such as en or zh."
     ),
     "min_score": Param(
         None,

@@ -10,7 +10,7 @@ publishes a new version of each release that holds such a page, with `takedown` 
 - **The text is still in the store,** in earlier versions and work files, until `gc` removes those.
 """
 
-from airflow.sdk import Param, dag, get_current_context, task
+from airflow.sdk import dag, get_current_context, task
 from airflow.sdk.exceptions import AirflowSkipException
 
 from crawlsift.jobs import takedown as job
@@ -20,20 +20,10 @@ from crawlsift_airflow.tasks import RETRIES, run_store
 CHILD = "amend_release"
 FORM = {
     "store": forms.STORE,
-    "domains": Param(
-        None,
-        type=["null", "array"],
-        items=forms.LINES,
-        title="Domains",
-        description="One a line, such as example.com. Each stands for its subdomains too.",
+    "domains": forms.lines_field(
+        "Domains", "One a line, such as example.com. Each stands for its subdomains too."
     ),
-    "urls": Param(
-        None,
-        type=["null", "array"],
-        items=forms.LINES,
-        title="URLs",
-        description="One page a line.",
-    ),
+    "urls": forms.lines_field("URLs", "One page a line."),
     **forms.CLUSTER,
 }
 

@@ -21,9 +21,9 @@ from airflow.sdk import Param, dag, task
 from crawlsift import pipeline
 from crawlsift.jobs import train
 from crawlsift.stages.extract import Extract
-from crawlsift.summaries.classifier import trained
+from crawlsift.summaries.train import trained
 from crawlsift_airflow import clusters, forms
-from crawlsift_airflow.tasks import RETRIES, download, run_store
+from crawlsift_airflow.tasks import RETRIES, download, end_after, run_store
 
 FORM = {
     "good": Param(
@@ -34,18 +34,11 @@ FORM = {
         description="One a line: files, folders, patterns or path listings.",
     ),
     "store": forms.STORE,
-    "name": Param(
-        None,
-        type=["null", "string"],
-        title="Release",
-        description="The release to set against it. By default main, or the only one.",
+    "name": forms.text_field(
+        "Release", "The release to set against it. By default main, or the only one."
     ),
-    "crawl": Param(
-        None,
-        type=["null", "array"],
-        items=forms.LINES,
-        title="Crawl inputs",
-        description="Instead of a release. One a line: a crawl id, files, folders or patterns.",
+    "crawl": forms.lines_field(
+        "Crawl inputs", "Instead of a release. One a line: a crawl id, files, folders or patterns."
     ),
     "recipe": forms.RECIPE,
     "overrides": forms.OVERRIDES,
@@ -63,26 +56,33 @@ FORM = {
 
 def asked() -> train.Training:
     form = forms.filled_in(FORM)
+    good, crawl = forms.lines(form["good"]), forms.lines(form["crawl"])
     return train.Training(
-        good=form["good"],
-        crawl=form["crawl"] or (),
+        good=good,
+        crawl=crawl,
         name=form["name"],
         recipe=forms.recipe_of(form),
-        max_files=forms.max_files_of(form, [*form["good"], *(form["crawl"] or ())]),
+        max_files=forms.max_files_of(form, good + crawl),
         seed=form["seed"],
     )
 
 
 @task
-def discover(side: train.Side) -> list[clusters.Assigned]:
+def discover(side: train.Side) -> list[str]:
     with run_store() as store:
-        return clusters.bundled(Extract.name, train.plan(store, asked(), side))
+        return train.start(store, asked(), side)
+
+
+@task
+def plan(started: Sequence[str]) -> list[clusters.Assigned]:
+    with run_store() as store:
+        return clusters.bundled(Extract.name, train.plan(store, started))
 
 
 @task(trigger_rule="none_failed")
-def fit(good: Sequence[str], crawl: Sequence[str]) -> str:
+def fit(good: Sequence[str], crawl: Sequence[str] | None) -> str:
     with run_store() as store:
-        classifier = train.finish(store, asked(), good, crawl)
+        classifier = train.finish(store, asked(), good[:], crawl[:] if crawl else ())
         print(trained(classifier))
         return classifier.address
 
@@ -97,11 +97,15 @@ def fit(good: Sequence[str], crawl: Sequence[str]) -> str:
     default_args=RETRIES,
 )
 def train_classifier() -> None:
+    started: dict[str, Any] = {}
     done: list[Any] = []
     for side in train.SIDES:
-        tasks = discover.override(task_id=f"discover_{side}")(side)
+        started[side] = discover.override(task_id=f"discover_{side}")(side)
+        tasks = plan.override(task_id=f"plan_{side}")(started[side])
         done.append(download.override(task_id=f"extract_{side}").expand(assigned=tasks))
-    fit(*done)
+    fitted = fit(*done)
+    for side in train.SIDES:
+        end_after(fitted, started[side], f"end_{side}")
 
 
 train_classifier()

@@ -37,12 +37,12 @@ def test_run_then_list_cat_and_verify(rows, tmp_path):
 def test_verify_names_every_changed_missing_and_stray_file(rows, tmp_path):
     folder = Path(run(rows, tmp_path / "store").location)
     (folder / "README.md").write_text("Changed.")
-    (folder / "data/und/part-00000.parquet").rename(folder / "data/und/stray.parquet")
+    (folder / "data/und/part-00000.parquet").rename(folder / "data/und/\x1b[2J.parquet")
     verified = command("verify", tmp_path / "store")
     assert verified.returncode == 1
     assert "README.md does not match its checksum" in verified.stderr
     assert "part-00000.parquet is missing" in verified.stderr
-    assert "stray.parquet is not in the manifest" in verified.stderr
+    assert r"\x1b[2J.parquet is not in the manifest" in verified.stderr
 
 
 def test_without_a_name_a_reader_takes_main_or_the_only_release(rows, tmp_path):
@@ -50,9 +50,22 @@ def test_without_a_name_a_reader_takes_main_or_the_only_release(rows, tmp_path):
     run(rows, store, name="one")
     assert crawlsift.open_release(store).name == "one"
     run(rows, store, name="two")
-    assert "Name one of: one, two" in command("cat", store).stderr
+    with pytest.raises(crawlsift.CrawlsiftError, match="Name one of: one, two"):
+        crawlsift.open_release(store)
     run(rows, store)
     assert crawlsift.open_release(store).name == "main"
+
+
+def test_a_damaged_release_is_listed_among_the_others(rows, tmp_path):
+    damaged, _ = (run(rows, tmp_path / "store", name=name) for name in ("one", "two"))
+    Path(damaged.location, "profile.json").unlink()
+    one, two = command("list", tmp_path / "store").stdout.splitlines()[2:]
+    assert (one.split()[4:6], two.split()[4:6]) == (["unreadable"] * 2, ["2", "1"])
+
+
+def test_a_misspelt_option_of_an_export_is_refused(tmp_path):
+    with pytest.raises(TypeError, match="no option 'tokeniser'"):
+        crawlsift.export(tmp_path, tmp_path / "out", format="jsonl", tokeniser="gpt2")
 
 
 def test_a_failure_is_one_line_and_no_traceback(tmp_path):

@@ -40,8 +40,17 @@ def test_the_dag_trains_the_same_model_as_the_command(trigger, tmp_path, against
         run(poor, store, recipe="extract")
     crawl = [poor] if against == "inputs" else None
     trigger("train_classifier", good=[good], crawl=crawl, store=store, seed=7)
+    assert crawlsift.collect_garbage(store).runs == []
     expected = crawlsift.train_classifier(good, tmp_path / "command", crawl=poor, seed=7, workers=1)
     assert [model.name for model in store.glob("models/*.bin")] == [Path(expected.address).name]
+
+
+@pytest.mark.servers
+def test_an_export_that_cannot_be_made_is_refused_before_the_mix(trigger, tmp_path, capfd):
+    (file := tmp_path / "blend.yaml").write_text("sources: main\ntokens: 5k")
+    with pytest.raises(subprocess.CalledProcessError):
+        trigger("build_training_set", store=tmp_path, mix_file=file, export_format="megatron")
+    assert "holds only tokens" in "".join(capfd.readouterr())
 
 
 @pytest.mark.servers

@@ -55,6 +55,12 @@ def test_the_tasks_that_download_and_no_others_are_in_the_pool(dag):
         assert (task.pool == "crawlsift_downloads") == task.task_id.startswith("extract")
 
 
+def test_a_dag_that_begins_a_run_in_the_store_ends_it_even_if_it_fails(dag):
+    for task in dag.tasks:
+        if task.is_mapped and not task.task_id.startswith("trigger"):
+            assert any(each.is_teardown for each in task.get_flat_relatives()), task.task_id
+
+
 def test_a_clean_up_cannot_turn_a_failed_run_green(dag):
     for task in dag.leaves:
         assert task.is_teardown or not task.trigger_rule.value.startswith(("all_done", "always"))

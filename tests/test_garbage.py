@@ -1,17 +1,20 @@
 import io
+import math
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor, wait
 
 import pyarrow.parquet as pq
 import pytest
+from tokenizers import Tokenizer, models
 
 import crawlsift
 from corpus import make_parts_small, prose, run, write_rows
 from crawlsift import pipeline
 from crawlsift.errors import CrawlsiftError
-from crawlsift.jobs import ingest
+from crawlsift.jobs import ingest, mix
 from crawlsift.recipe import load_recipe
+from crawlsift.recipe.mix import load_mix
 from crawlsift.stages import claims
 from crawlsift.storage.sources import open_store
 
@@ -120,6 +123,28 @@ def test_a_run_that_fails_is_over_and_one_that_vanishes_is_over_once_idle(inputs
     assert len(crawlsift.collect_garbage(store).runs) == 1
     crawlsift.collect_garbage(store, remove=True, idle_days=0)
     assert not (store / "work/runs").exists()
+
+
+@pytest.mark.parametrize("crawl", ["missing.jsonl", "sample"])
+def test_a_training_that_fails_is_over(inputs, store, crawl):
+    with pytest.raises(CrawlsiftError, match=r"file at missing|too little text"):
+        crawlsift.train_classifier(inputs, store, crawl=crawl, workers=1)
+    assert crawlsift.collect_garbage(store).runs == []
+
+
+def test_a_mix_that_has_only_started_keeps_its_tokenizer(inputs, store, tmp_path):
+    Tokenizer(models.WordLevel({"<end>": 0}, "<end>")).save(str(tmp_path / "words.json"))
+    settings = "sources: main\ntokens: 100\ntokenizer: words.json\nend_of_text: <end>"
+    (tmp_path / "blend.yaml").write_text(settings)
+    mix.start(run(inputs, store).store, load_mix(tmp_path / "blend.yaml"))
+    crawlsift.collect_garbage(store, remove=True)
+    assert any(key.endswith("tokenizer.json") for key in keys(store))
+
+
+@pytest.mark.parametrize("days", [-1, math.nan, math.inf])
+def test_the_idle_days_must_be_days(store, days):
+    with pytest.raises(CrawlsiftError, match="--idle-days must be"):
+        crawlsift.collect_garbage(store, remove=True, idle_days=days)
 
 
 def test_a_run_waits_for_a_sweep_and_a_second_sweep_is_refused(inputs, tmp_path):

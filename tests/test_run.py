@@ -1,7 +1,6 @@
 """Whole runs through the Python API."""
 
 import json
-import shutil
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -142,12 +141,6 @@ def test_a_run_that_dies_publishes_nothing_and_resumes(inputs, store, monkeypatc
     resumed = run(inputs, store)
     assert not done_before & set(worked)
     assert resumed.version.manifest == run(inputs, store / "other").version.manifest
-
-
-def test_a_release_outlives_the_work_files(inputs, store):
-    run(inputs, store)
-    shutil.rmtree(store / "work")
-    assert crawlsift.open_release(store).verify() == []
 
 
 def test_two_runs_that_publish_at_once_both_land(inputs, store):

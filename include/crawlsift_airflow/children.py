@@ -7,7 +7,6 @@ the number of the attempt.
 import json
 import re
 from collections.abc import Mapping, Sequence
-from datetime import timedelta
 from itertools import count
 from typing import Any, TypedDict
 
@@ -63,10 +62,7 @@ def delegate(dag: str, orders: Any) -> None:
         max_active_tis_per_dagrun=1,
         map_index_template="{{ task.trigger_run_id }}",
     ).expand_kwargs(orders)
-    # A small run should not be noticed minutes after it has ended.
-    waiting = sensor(
-        timedelta(minutes=1), task_id=f"await_{dag}", trigger_rule="none_failed_min_one_success"
-    )
+    waiting = sensor(task_id=f"await_{dag}", trigger_rule="none_failed_min_one_success")
     triggered >> waiting(_await_runs)(dag, orders)
 
 

@@ -14,6 +14,17 @@ from crawlsift.stages.discover import crawl_id
 LINES = {"type": "string"}
 HOW_MANY = "A crawl is up to 100,000 files of 1 GiB; 1000000 stands for all of any crawl."
 
+
+def text_field(title: str, description: str) -> Param:
+    """It may be left empty."""
+    return Param(None, description, type=["null", "string"], title=title)
+
+
+def lines_field(title: str, description: str) -> Param:
+    """It may be left empty."""
+    return Param(None, description, type=["null", "array"], items=LINES, title=title)
+
+
 STORE = Param(
     os.environ.get("CRAWLSIFT_STORE", ""),
     type="string",
@@ -26,20 +37,10 @@ RECIPE = Param(
     title="Recipe",
     description=f"A YAML file, or one of {', '.join(built_in_recipes())}.",
 )
-LANGUAGES = Param(
-    None,
-    type=["null", "array"],
-    items=LINES,
-    title="Languages",
-    description="One a line, such as en or zh. By default, those that the recipe keeps.",
+LANGUAGES = lines_field(
+    "Languages", "One a line, such as en or zh. By default, those that the recipe keeps."
 )
-OVERRIDES = Param(
-    None,
-    type=["null", "array"],
-    items=LINES,
-    title="Overrides",
-    description="One KEY=VALUE a line, such as dedup.minhash.threshold=0.9",
-)
+OVERRIDES = lines_field("Overrides", "One KEY=VALUE a line, such as dedup.minhash.threshold=0.9")
 MAX_FILES = Param(
     None,
     type=["null", "integer"],
@@ -85,13 +86,17 @@ def lines(answer: Iterable[str] | None) -> list[str]:
     return [line.strip() for line in answer or () if line.strip()]
 
 
-def recipe_of(answers: Mapping[str, Any]) -> Recipe:
+def overrides_of(answers: Mapping[str, Any]) -> dict[str, Any]:
     overrides = parse_overrides(answers["overrides"] or ())
     if languages := lines(answers.get("languages")):
         if "filter.language.keep" in overrides:
             raise CrawlsiftError("Give the languages once: in their field, or as an override.")
         overrides["filter.language.keep"] = languages
-    return load_recipe(answers["recipe"], overrides)
+    return overrides
+
+
+def recipe_of(answers: Mapping[str, Any]) -> Recipe:
+    return load_recipe(answers["recipe"], overrides_of(answers))
 
 
 def max_files_of(answers: Mapping[str, Any], inputs: Iterable[str] | None) -> int | None:

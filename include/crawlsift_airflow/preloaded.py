@@ -6,12 +6,15 @@ with the imports that are otherwise most of a short task's cost.
 
 import gc
 from importlib import import_module
+from pkgutil import iter_modules
 
 from airflow.__main__ import main
 from numba.core.registry import cpu_target
 
+from crawlsift import jobs
+
 _MODULES = (
-    "crawlsift.jobs.ingest",
+    *(module.name for module in iter_modules(jobs.__path__, f"{jobs.__name__}.")),
     "crawlsift_airflow.children",
     "crawlsift_airflow.forms",
 )

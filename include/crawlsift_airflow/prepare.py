@@ -4,10 +4,8 @@ from airflow.configuration import write_default_airflow_configuration_if_needed
 from airflow.models.pool import Pool
 from airflow.utils.db import upgradedb
 
+from crawlsift.runners.engines import POLITE_DOWNLOADS
 from crawlsift_airflow import DOWNLOADS
-
-_SLOTS = 8
-"""Common Crawl's own downloader opens ten connections."""
 
 
 def prepare() -> None:
@@ -16,7 +14,7 @@ def prepare() -> None:
     upgradedb()
     if not Pool.get_pool(DOWNLOADS):
         description = "How many input files crawlsift reads at once, over all runs."
-        Pool.create_or_update_pool(DOWNLOADS, _SLOTS, description, include_deferred=False)
+        Pool.create_or_update_pool(DOWNLOADS, POLITE_DOWNLOADS, description, include_deferred=False)
 
 
 if __name__ == "__main__":

@@ -106,8 +106,15 @@ def commit(done: Sequence[str]) -> str:
 
 @task
 def end(started: Sequence[str]) -> None:
-    with run_store() as store:
-        pipeline.end(store, started)
+    if started:
+        with run_store() as store:
+            pipeline.end(store, started)
+
+
+def end_after(last: Any, started: Any, task_id: str = "end") -> None:
+    """Add the task that ends a run, which a failed run reaches too."""
+    ended: Any = end.override(task_id=task_id)(started)
+    last >> ended.as_teardown(setups=started)
 
 
 def lay_out(graph: pipeline.Graph, done: Any) -> tuple[Any, dict[str, Any]]:
@@ -124,12 +131,10 @@ def lay_out(graph: pipeline.Graph, done: Any) -> tuple[Any, dict[str, Any]]:
 
 
 def lay_out_release(graph: pipeline.Graph, started: Any, after: Any = None) -> dict[str, Any]:
-    """The stages of a job that publishes, its commit, and an end that a failed run reaches too.
+    """The stages of a job that publishes, its commit and its end.
 
     `after` is the receipts of whatever comes between the start and these stages.
     """
     done, groups = lay_out(graph, started if after is None else after)
-    committed: Any = commit.override(task_group=groups["publish"])(done)
-    ended: Any = end(started)
-    committed >> ended.as_teardown(setups=started)
+    end_after(commit.override(task_group=groups["publish"])(done), started)
     return groups

@@ -29,17 +29,15 @@ def project(tmp_path, monkeypatch):
     return tmp_path / "driver"
 
 
-def planned(address="store", inputs="in.jsonl"):
-    store, recipe = (
-        open_store(address),
-        load_recipe(overrides={"extract.blocklist.block": "blocked.txt"}),
-    )
-    return store, pipeline.plan(store, Extract, [ingest.start(store, [inputs], recipe)])
+def planned(address="store", *more):
+    store, overrides = open_store(address), {"extract.blocklist.block": "blocked.txt"}
+    started = ingest.start(store, ["in.jsonl", *more], load_recipe(overrides=overrides))
+    return store, pipeline.plan(store, Extract, [started])
 
 
 def errand(address="store"):
     store, (task,) = planned(address)
-    return Errand.of(store, task)
+    return Errand.of(store, task, pipeline.first_shard(store, task))
 
 
 def test_a_worker_borrows_the_drivers_folder_and_keys_for_one_task(project, bucket, monkeypatch):
@@ -99,10 +97,10 @@ def test_a_bug_comes_back_with_its_traceback(project, monkeypatch):
 def test_a_cluster_does_not_swamp_a_web_server_unless_told_to(project, web, monkeypatch):
     monkeypatch.setattr(Cluster, "__abstractmethods__", frozenset())
     web.files["in.jsonl"], address = (project / "in.jsonl").read_bytes(), f"{web.url}/in.jsonl"
-    (store, local), (_, remote) = planned(), planned(inputs=address)
+    (store, local), (_, mixed) = planned(), planned("store", address)
     assert Cluster(None).slots(store, "extract", local) == pipeline.MOST_TASKS
-    assert Cluster(None).slots(store, "extract", remote) == POLITE_DOWNLOADS
-    assert Cluster(50).slots(store, "extract", remote) == 50
+    assert Cluster(None).slots(store, "extract", mixed) == POLITE_DOWNLOADS
+    assert Cluster(50).slots(store, "extract", mixed) == 50
 
 
 def test_an_engine_that_cannot_start_is_refused_before_any_work(project, monkeypatch):

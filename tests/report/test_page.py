@@ -18,9 +18,8 @@ from crawlsift.cli import app
 from crawlsift.errors import CrawlsiftError
 from crawlsift.releases.release import current_releases
 from crawlsift.report import wording
-from crawlsift.report.catalogue import listed
 from crawlsift.report.page import MOST_SAVED_RELEASES, save_report, served
-from crawlsift.runners.mix import mix
+from crawlsift.report.totals import listed
 from crawlsift.storage.folder import Folder
 from processes import ROOT
 from showcase import EARLIER, LATER, MARKUP, SECRET
@@ -106,7 +105,7 @@ def test_years_of_crawls_cost_a_read_of_each_profile_once(years, tmp_path, monke
 
 def test_a_mix_shows_its_shares_and_that_a_source_has_changed(own_store, tmp_path):
     (tmp_path / "blend.yaml").write_text(f"sources: {{{LATER}: 1}}\ntokens: 5000\ntolerance: 20%")
-    mix(tmp_path / "blend.yaml", own_store, workers=1)
+    crawlsift.mix(tmp_path / "blend.yaml", own_store, workers=1)
     page = parsed(own_store, "blend")
     assert texts(page, ".step h4") == ["dedup", "draw", "release"]
     assert texts(page, ".facts div")[0] == "Budget 5,000"
@@ -123,7 +122,7 @@ def test_a_mix_shows_its_shares_and_that_a_source_has_changed(own_store, tmp_pat
 def test_profiles_are_read_side_by_side(store, monkeypatch):
     both, get = threading.Barrier(2, timeout=30), Folder.get
     releases = current_releases(store)
-    monkeypatch.setattr("crawlsift.report.catalogue._TOTALS", {})
+    monkeypatch.setattr("crawlsift.report.totals._TOTALS", {})
     monkeypatch.setattr(Folder, "get", lambda *asked: (both.wait(), get(*asked))[1])
     assert [each.totals.pages for each in listed(releases)] == [1, 41]
 
@@ -136,7 +135,7 @@ def test_a_release_that_lost_every_document_still_shows(own_store):
 
 
 def test_a_damaged_release_does_not_hide_the_others(own_store, monkeypatch):
-    monkeypatch.setattr("crawlsift.report.catalogue._TOTALS", {})
+    monkeypatch.setattr("crawlsift.report.totals._TOTALS", {})
     Path(crawlsift.open_release(own_store, LATER).location, "profile.json").unlink()
     page = parsed(own_store)
     assert texts(page, "article h2") == [EARLIER]

@@ -8,8 +8,19 @@ import warnings
 
 from typer import Typer
 
-from crawlsift.cli import exporting, making, reading, streaming, synthesizing, upkeep
+from crawlsift.cli import (
+    export,
+    garbage,
+    ingest,
+    mix,
+    releases,
+    stream,
+    synthesize,
+    takedown,
+    train,
+)
 from crawlsift.errors import CrawlsiftError
+from crawlsift.summaries.escaping import tame
 
 app = Typer(
     help="Common Crawl in, a validated, training-ready dataset out.",
@@ -19,7 +30,7 @@ app = Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for module in (making, streaming, synthesizing, exporting, reading, upkeep):
+for module in (ingest, stream, mix, synthesize, export, train, releases, takedown, garbage):
     app.add_typer(module.commands)
 
 
@@ -34,4 +45,5 @@ def main() -> None:
     try:
         app(prog_name="crawlsift")
     except (CrawlsiftError, OSError) as error:
-        sys.exit(f"Error: {error}")
+        # A message may quote a file's name or a row.
+        sys.exit("\n".join(map(tame, f"Error: {error}".split("\n"))))

@@ -5,3 +5,5 @@
 
 IDLE_DAYS = 30
 """After these, `gc` takes a run for dead. One may queue for weeks in a backfill."""
+KEEP_MINUTES = 60
+"""How long a stream's superseded version stays for its readers."""

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
-from typing import cast, get_args
+from typing import TypedDict, Unpack, cast, get_args
 
 from pydantic import ByteSize, TypeAdapter, ValidationError
 
@@ -34,25 +34,29 @@ _SHARD_SIZES = range(1_000, (1 << 30) + 1)
 """A worker holds a shard in memory. Below a kilobyte, the unit has been forgotten."""
 
 
-def start(
-    store: Store,
-    to: str | os.PathLike[str],
-    format: str,
-    *,
-    tokenizer: str | os.PathLike[str] | None = None,
-    end_of_text: str | None = None,
-    name: str | None = None,
-    version: int | None = None,
-    shard_size: int | str | None = None,
-    compression: str | None = None,
-    overwrite: bool = False,
-) -> str:
+class Options(TypedDict, total=False):
+    """Those of `crawlsift export`, where each is explained."""
+
+    tokenizer: str | os.PathLike[str] | None
+    end_of_text: str | None
+    name: str | None
+    version: int | None
+    shard_size: int | str | None
+    compression: str | None
+    overwrite: bool
+
+
+def start(store: Store, to: str | os.PathLike[str], format: str, **options: Unpack[Options]) -> str:
     """Nothing at `to` is touched until all that was asked for has been checked."""
-    file_format, folder = _file_format(format, tokenizer), _folder(store, to)
-    size, codec = _shard_size(shard_size), _compression(compression, file_format)
+    if unknown := options.keys() - Options.__optional_keys__:
+        raise TypeError(f"An export has no option {min(unknown)!r}.")
+    tokenizer, end_of_text = options.get("tokenizer"), options.get("end_of_text")
+    file_format, folder = check(store, to, format, tokenizer)
+    size = _shard_size(options.get("shard_size"))
+    codec = _compression(options.get("compression"), file_format)
     if end_of_text and not tokenizer:
         raise CrawlsiftError("--end-of-text needs --tokenizer.")
-    release = open_release(store.address, name, version)
+    release = open_release(store.address, options.get("name"), options.get("version"))
     _require_clean(release)
     loaded = load_tokenizer(tokenizer, end_of_text) if tokenizer else None
     order = Order(
@@ -67,12 +71,19 @@ def start(
         shard_size=size,
         compression=codec,
     )
-    Destination(folder, order).take(loaded, overwrite=overwrite)
+    Destination(folder, order).take(loaded, overwrite=options.get("overwrite", False))
     # Known by its destination alone, so that a rebuild takes over the claims of a killed export.
     run = Run.begin(store, release.name, target=Target(address=folder.address))
     # Its stages open the version again, which a stream would remove once it is superseded.
     claim(store, run.folder, [release.version.folder])
     return pipeline.started(run.having("order", order))
+
+
+def check(
+    store: Store, to: str | os.PathLike[str], format: str, tokenizer: object
+) -> tuple[FileFormat, Store]:
+    """The format and the destination, which can be checked before the release exists."""
+    return _file_format(format, tokenizer), _folder(store, to)
 
 
 def finish(store: Store, done: Sequence[str]) -> Export:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from itertools import groupby, islice, pairwise, takewhile
 
+from crawlsift.errors import CrawlsiftError
 from crawlsift.exports.records import list_exports
 from crawlsift.jobs import IDLE_DAYS
 from crawlsift.jobs.takedown import affected, may_hold, require_store
@@ -50,6 +51,8 @@ def collect_garbage(
     store: str | os.PathLike[str], *, remove: bool = False, idle_days: float = IDLE_DAYS
 ) -> Garbage:
     """What nothing needs. It is only listed, unless `remove` is set."""
+    if not 0 <= idle_days <= timedelta.max.days:
+        raise CrawlsiftError("--idle-days must be a number of days, from 0.")
     opened = open_store(store)
     require_store(opened)
     # All that is slow comes before the sweep, which holds runs back.

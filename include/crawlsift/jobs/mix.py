@@ -9,6 +9,7 @@ from crawlsift.jobs import release
 from crawlsift.recipe.mix import Mix
 from crawlsift.releases.pointer import folder_of
 from crawlsift.releases.release import DEFAULT_NAME, open_release
+from crawlsift.stages.claims import claim
 from crawlsift.stages.dedup.elect import Elect
 from crawlsift.stages.mix.balance import Balance, Tally
 from crawlsift.stages.mix.cap import Cap, Sites
@@ -44,12 +45,15 @@ def start(store: Store, mix: Mix) -> str:
     name = mix.name or DEFAULT_NAME
     folder_of(name)
     order = order_of(mix, chosen_releases(store, mix))
-    if mix.tokenizer:
-        tokenizer = load_tokenizer(mix.tokenizer, mix.end_of_text)
-        key = f"{WORK}/tokenizers/{short_digest(tokenizer.definition)}/{TOKENIZER}"
-        definition = File.write(store, key, tokenizer.definition)
-        counting = Counting(
-            name=tokenizer.name, definition=definition, end_of_text=tokenizer.end_of_text
-        )
-        order = order.model_copy(update={"counting": counting})
-    return pipeline.started(Run.begin(store, name, order=order))
+    if not mix.tokenizer:
+        return pipeline.started(Run.begin(store, name, order=order))
+    tokenizer = load_tokenizer(mix.tokenizer, mix.end_of_text)
+    run = Run.begin(store, name, order=order)
+    folder = f"{WORK}/tokenizers/{short_digest(tokenizer.definition)}"
+    # No stage could make it again, if `gc` took it before the first one had claimed it.
+    claim(store, run.folder, [folder])
+    definition = File.write(store, f"{folder}/{TOKENIZER}", tokenizer.definition)
+    counting = Counting(
+        name=tokenizer.name, definition=definition, end_of_text=tokenizer.end_of_text
+    )
+    return pipeline.started(run.having("order", order.model_copy(update={"counting": counting})))

@@ -83,28 +83,21 @@ def move_on(store: Store, name: str, advance: Advance) -> Release:
     return splice(Run.begin(store, name, advance=advance), None, advance)
 
 
-def start_merge(store: Store, name: str) -> str | None:
-    """None unless one is due."""
-    current = current_release(store, name)
-    if not current or not current.manifest.stream:
-        return None
-    sizes = [piece.pages for piece in current.manifest.stream.pieces]
+def pieces_to_merge(current: Release) -> list[Release]:
+    """None, unless a merge is due."""
+    stream = current.manifest.stream
+    sizes = [piece.pages for piece in stream.pieces] if stream else []
     due = (at for at, size in enumerate(sizes) if sum(sizes[at:]) >= GROWTH * max(size, 1))
     if (first := next(due, None)) is None:
-        return None
+        return []
     # Merging only some of the pieces that a takedown is amending would make it start again.
-    return _merging(current, pieces_to_amend(current) or current.pieces[first:])
+    return pieces_to_amend(current) or current.pieces[first:]
 
 
-def start_amendment(store: Store, name: str) -> str | None:
-    """A merge of the pieces that hold pages which have been taken down, if any do."""
-    current = current_release(store, name)
-    return _merging(current, pieces) if current and (pieces := pieces_to_amend(current)) else None
-
-
-def _merging(current: Release, pieces: list[Release]) -> str:
+def start_merge(store: Store, current: Release, pieces: list[Release]) -> str:
+    """They become one piece, without any pages that have been taken down."""
     draft = Draft.amending(current, pieces)
-    return pipeline.started(Run.begin(current.store, current.name, draft=draft))
+    return pipeline.started(Run.begin(store, current.name, draft=draft))
 
 
 def _changes(before: Mapping[str, Any], now: Mapping[str, Any], above: str = "") -> Iterator[str]:

@@ -1,6 +1,6 @@
-"""Train a quality classifier, in calls that any runner can drive.
+"""Train: from good text and a crawl to a quality classifier.
 
-`plan` gives each side's tasks, `pipeline.work` does them, and `finish` takes the results.
+Each side is a run of its own, which its runner ends. `finish` takes the results of both.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -57,15 +57,20 @@ class Training:
             raise CrawlsiftError(f"The seed must be from 0 to {(1 << 31) - 1}, not {self.seed}.")
 
 
-def plan(store: Store, training: Training, side: Side) -> list[pipeline.Task]:
-    """The tasks that extract one side's text: none, if a release stands for the crawl."""
+def start(store: Store, training: Training, side: Side) -> list[str]:
+    """What `plan` takes: nothing, if a release stands for the crawl."""
     if side == "crawl" and not training.crawl:
         _release(store, training.name)
         return []
     # The filters are left out, since they may name the very model that is yet to be trained.
     recipe = Recipe(discover=training.recipe.discover, extract=training.recipe.extract)
-    started = ingest.start(store, getattr(training, side), recipe, max_files=training.max_files)
-    return pipeline.plan(store, Extract, [started])
+    inputs = getattr(training, side)
+    return [ingest.start(store, inputs, recipe, f"train-{side}", training.max_files)]
+
+
+def plan(store: Store, started: Sequence[str]) -> list[pipeline.Task]:
+    """The tasks that extract one side's text."""
+    return pipeline.plan(store, Extract, started) if started else []
 
 
 def finish(
@@ -101,8 +106,6 @@ def finish(
     stem = f"{MODELS}/{short_digest(fitted.model)}"
     store.put(f"{stem}.bin", fitted.model)
     store.put(f"{stem}.json", report.model_dump_json(indent=2).encode())
-    for done in filter(None, (good_done, crawl_done)):
-        pipeline.end(store, done)
     return Classifier(store.locate(f"{stem}.bin"), store.locate(f"{stem}.json"), report)
 
 

@@ -1,35 +1,15 @@
-"""A store's releases side by side: what each amounts to, and which came before which."""
+"""A store's releases side by side: in what order, and which came before which."""
 
 import os
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
-from crawlsift.errors import CrawlsiftError
-from crawlsift.releases.release import DEFAULT_NAME, Release, list_releases, open_release
+from crawlsift.releases.release import DEFAULT_NAME, Release, latest, list_releases, open_release
 from crawlsift.releases.takedowns import Takedowns
+from crawlsift.report.totals import totals
 from crawlsift.stages.discover import crawl_id
 from crawlsift.stages.validate.drift import precedes
 from crawlsift.storage.sources import open_store
-
-_CONCURRENT_READS = 10
-
-
-class Totals(NamedTuple):
-    pages: int
-    documents: int
-    tokens: int
-
-
-class Listed(NamedTuple):
-    release: Release
-    totals: Totals | None
-    """None if its profile cannot be read, which must not hide the other releases."""
-
-
-_TOTALS: dict[str, Totals] = {}
-"""By the profile's checksum, so that a server reads each one once."""
 
 
 @dataclass(frozen=True)
@@ -52,8 +32,7 @@ class Catalogue:
             crawl = (crawl_id(release.name) or "").replace("CC-MAIN", "~")
             return release.name == DEFAULT_NAME, crawl, release.version.published.timestamp()
 
-        latest = {release.name: release for release in self.releases}
-        return sorted(latest.values(), key=rank, reverse=True)
+        return sorted(latest(self.releases), key=rank, reverse=True)
 
     def choose(self, name: str | None, version: int | None) -> Release:
         """By default the first that can be read."""
@@ -73,18 +52,3 @@ class Catalogue:
         others = [each for each in self.current if each.name != release.name]
         crawls = [each for each in others if precedes(each, release.name)]
         return next(iter(older + crawls), None)
-
-
-def listed(releases: list[Release]) -> list[Listed]:
-    with ThreadPoolExecutor(_CONCURRENT_READS) as pool:
-        return list(map(Listed, releases, pool.map(totals, releases)))
-
-
-def totals(release: Release) -> Totals | None:
-    if (checksum := release.version.profile.sha256) not in _TOTALS:
-        try:
-            profile = release.profile
-        except CrawlsiftError:
-            return None
-        _TOTALS[checksum] = Totals(profile.pages, profile.documents, profile.estimated_tokens)
-    return _TOTALS[checksum]

@@ -20,8 +20,9 @@ from crawlsift.releases.explanation import MOST_FATES
 from crawlsift.releases.profile import BYTES_PER_TOKEN
 from crawlsift.releases.release import Release
 from crawlsift.report import fates, wording
-from crawlsift.report.catalogue import Catalogue, listed, totals
+from crawlsift.report.catalogue import Catalogue
 from crawlsift.report.sheet import Sheet
+from crawlsift.report.totals import listed, totals
 from crawlsift.storage.failures import attempt
 
 MOST_SAVED_RELEASES = 12

@@ -12,7 +12,8 @@ from crawlsift.releases.profile import SAMPLES_PER_REASON, Profile, Sample, comm
 from crawlsift.releases.reasons import folded
 from crawlsift.releases.release import Release
 from crawlsift.releases.staleness import Staleness
-from crawlsift.report.catalogue import Catalogue, Listed, listed, totals
+from crawlsift.report.catalogue import Catalogue
+from crawlsift.report.totals import Listed, listed, totals
 from crawlsift.stages.extract import PAGES
 
 _MOST_VERSIONS = 50

@@ -1,5 +1,7 @@
 """Exporting a release."""
 
+from typing import Unpack
+
 from crawlsift.exports.export import Export
 from crawlsift.jobs import export as job
 from crawlsift.runners.arguments import Address
@@ -12,16 +14,10 @@ def export(
     to: Address,
     *,
     format: str,
-    tokenizer: Address | None = None,
-    end_of_text: str | None = None,
-    name: str | None = None,
-    version: int | None = None,
-    shard_size: int | str | None = None,
-    compression: str | None = None,
-    overwrite: bool = False,
     engine: str = "local",
     workers: int | None = None,
     progress: bool = False,
+    **options: Unpack[job.Options],
 ) -> Export:
     """Write a release as shards of one format, keeping those that are already there and sound.
 
@@ -29,17 +25,5 @@ def export(
     """
     opened = open_store(store)
     with open_workers(engine, workers, progress=progress) as team:
-        started = job.start(
-            opened,
-            to,
-            format,
-            tokenizer=tokenizer,
-            end_of_text=end_of_text,
-            name=name,
-            version=version,
-            shard_size=shard_size,
-            compression=compression,
-            overwrite=overwrite,
-        )
-        done = team.run(opened, job.GRAPH, started)
+        done = team.run(opened, job.GRAPH, job.start(opened, to, format, **options))
     return job.finish(opened, done)

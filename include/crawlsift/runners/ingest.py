@@ -1,10 +1,10 @@
-"""Ingesting, for the command and for Python."""
+"""Ingesting crawl files."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from crawlsift import pipeline
-from crawlsift.jobs import ingest
+from crawlsift.jobs import ingest as job
 from crawlsift.recipe import load_recipe
 from crawlsift.releases.release import Release
 from crawlsift.runners.arguments import Address, listed
@@ -30,6 +30,6 @@ def run(
     """
     opened, settings = open_store(store), load_recipe(recipe, overrides)
     with open_workers(engine, workers, progress=progress) as team:
-        started = ingest.start(opened, listed(inputs), settings, name, max_files)
-        done = team.run(opened, ingest.GRAPH, started)
+        started = job.start(opened, listed(inputs), settings, name, max_files)
+        done = team.run(opened, job.GRAPH, started)
     return pipeline.publish(opened, done)

@@ -9,8 +9,10 @@ from typing import Any
 
 from crawlsift import pipeline
 from crawlsift.errors import CrawlsiftError, TransientError
+from crawlsift.jobs import KEEP_MINUTES
 from crawlsift.jobs import stream as job
 from crawlsift.jobs.garbage import expire
+from crawlsift.jobs.takedown import pieces_to_amend
 from crawlsift.recipe import Recipe, load_recipe
 from crawlsift.releases.manifest import Position
 from crawlsift.releases.pointer import SupersededError
@@ -41,7 +43,7 @@ def stream(
     source: str,
     store: Address,
     *,
-    recipe: Address | Recipe = "default",
+    recipe: Address = "default",
     overrides: Mapping[str, Any] | None = None,
     name: str | None = None,
     kafka_config: Address | None = None,
@@ -50,7 +52,7 @@ def stream(
     to_end: bool = False,
     idle_seconds: float | None = None,
     skip_lost: bool = False,
-    keep_minutes: float = 60,
+    keep_minutes: float = KEEP_MINUTES,
     workers: int | None = None,
     stop: Event | None = None,
     on_version: Callable[[Release], object] = lambda _: None,
@@ -63,8 +65,7 @@ def stream(
     if not 0 <= keep_minutes < 1e9:
         raise CrawlsiftError("--keep-minutes must be a number of minutes, from 0.")
     pace = Pace(batch_size, batch_seconds, to_end, idle_seconds, skip_lost, stop or Event())
-    opened = open_store(store)
-    settings = recipe if isinstance(recipe, Recipe) else load_recipe(recipe, overrides)
+    opened, settings = open_store(store), load_recipe(recipe, overrides)
     with (
         closing(_feed(source.strip(), settings, kafka_config, pace)) as feed,
         open_workers("local", workers, progress=False) as team,
@@ -127,15 +128,18 @@ class _Follower:
         return end, is_last
 
     def _tidy(self) -> None:
-        with open_desk(self.store, self.name) as desk:
-            # A takedown that came as the batch was being published may not have seen it.
-            if (takedowns := Takedowns.read(desk)) != self.honoured:
-                if started := job.start_amendment(desk, self.name):
-                    self._publish(desk, job.MERGE, started)
-                self.honoured = takedowns
-            if not self.pace.stop.is_set() and (started := job.start_merge(desk, self.name)):
-                self._publish(desk, job.MERGE, started)
+        # A takedown that came as the batch was being published may not have seen it.
+        if (takedowns := Takedowns.read(self.store)) != self.honoured:
+            self._merge(pieces_to_amend)
+            self.honoured = takedowns
+        if not self.pace.stop.is_set():
+            self._merge(job.pieces_to_merge)
         expire(self.store, self.name)
+
+    def _merge(self, choose: Callable[[Release], list[Release]]) -> None:
+        if (current := current_release(self.store, self.name)) and (pieces := choose(current)):
+            with open_desk(self.store, self.name) as desk:
+                self._publish(desk, job.MERGE, job.start_merge(desk, current, pieces))
 
     def _publish(self, desk: Store, graph: pipeline.Graph, started: str) -> None:
         self._announce(pipeline.publish(desk, self.team.run(desk, graph, started)))

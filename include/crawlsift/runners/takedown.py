@@ -1,10 +1,10 @@
-"""Taking pages down, for the command and for Python."""
+"""Taking pages down."""
 
 from collections.abc import Sequence
 
 from crawlsift import pipeline
 from crawlsift.errors import CrawlsiftError
-from crawlsift.jobs import takedown
+from crawlsift.jobs import takedown as job
 from crawlsift.releases.release import Release
 from crawlsift.runners.arguments import Address, listed
 from crawlsift.runners.workers import open_workers
@@ -23,9 +23,9 @@ def take_down(
     """Keep these out of the store's releases from now on, and return the versions that it took."""
     opened, amended, failures = open_store(store), [], []
     with open_workers(engine, workers, progress=progress) as team:
-        for name in takedown.request(opened, listed(domains), listed(urls)):
+        for name in job.request(opened, listed(domains), listed(urls)):
             try:
-                done = team.run(opened, takedown.GRAPH, takedown.start(opened, name))
+                done = team.run(opened, job.GRAPH, job.start(opened, name))
                 amended.append(pipeline.publish(opened, done))
             except CrawlsiftError as error:
                 failures.append(f"'{name}' may still hold the pages: {error}")

@@ -1,13 +1,16 @@
-"""Training a classifier, for the command and for Python."""
+"""Training a classifier."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from typing import Any
 
+from crawlsift import pipeline
 from crawlsift.classifiers.report import Classifier
-from crawlsift.jobs.train import SIDES, Training, finish, plan
+from crawlsift.jobs import train as job
 from crawlsift.recipe import load_recipe
 from crawlsift.runners.arguments import Address, listed
 from crawlsift.runners.workers import open_workers
+from crawlsift.stages.extract import Extract
 from crawlsift.storage.sources import open_store
 
 
@@ -30,9 +33,14 @@ def train_classifier(
     Both are inputs such as `run` takes. Without `crawl`, the store's release `name` stands for it.
     """
     opened, settings = open_store(store), load_recipe(recipe, overrides)
-    training = Training(listed(good), listed(crawl), name, settings, max_files, seed)
-    good_tasks, crawl_tasks = (plan(opened, training, side) for side in SIDES)
-    with open_workers(engine, workers, progress=progress) as team:
-        done = team.work(opened, "extract", good_tasks + crawl_tasks)
+    training = job.Training(listed(good), listed(crawl), name, settings, max_files, seed)
+    with open_workers(engine, workers, progress=progress) as team, ExitStack() as runs:
+        tasks = []
+        for side in job.SIDES:
+            if started := job.start(opened, training, side):
+                runs.callback(pipeline.end, opened, started)
+            tasks.append(job.plan(opened, started))
+        # Together, since each side may be a single file.
+        done = team.work(opened, Extract.name, tasks[0] + tasks[1])
         team.bars.add_task("fit", total=1)
-        return finish(opened, training, done[: len(good_tasks)], done[len(good_tasks) :])
+        return job.finish(opened, training, done[: len(tasks[0])], done[len(tasks[0]) :])

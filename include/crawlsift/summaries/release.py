@@ -15,7 +15,7 @@ _MOST_FILES_NAMED = 5
 
 def published(release: Release) -> str:
     manifest = release.manifest
-    cut_off = [file.address for file in manifest.inputs if file.cut_off]
+    cut_off = [tame(file.address) for file in manifest.inputs if file.cut_off]
     notes = [f"Cut off, and read as far as it goes: {file}" for file in cut_off[:_MOST_FILES_NAMED]]
     if unnamed := cut_off[_MOST_FILES_NAMED:]:
         notes.append(f"The manifest names {len(unnamed):,} more cut-off files.")
@@ -46,8 +46,8 @@ def _mixture(mix: Mixture, manifest: ReleaseManifest) -> Iterator[str]:
         yield f"Of these, {share:.2%} are synthetic."
     for name, split in mix.splits.items():
         after = " after augmentation" * (name == TRAIN and split.tokens != mix.tokens)
-        documents = f"{split.rows:,} row" + "s" * (split.rows > 1)
-        yield f"  {name}: {documents}, {split.tokens:,} tokens{after}"
+        noun = "row" if split.rows == 1 else "rows"
+        yield f"  {name}: {split.rows:,} {noun}, {split.tokens:,} tokens{after}"
     if taken_down := sum(split.rows for split in mix.splits.values()) - manifest.documents:
         yield f"Takedowns have since removed {taken_down:,} of these rows."
     yield ""
@@ -76,5 +76,5 @@ def _funnel(manifest: ReleaseManifest) -> str:
     rows += [("repeat", f"{repeats:,} copies added", None, manifest.pages)] * bool(repeats)
     for counts in manifest.stages:
         rows.append((counts.stage, "", counts.received - counts.kept, counts.kept))
-        rows += [("", reason, pages, None) for reason, pages in counts.rejected.items()]
+        rows += [("", tame(reason), pages, None) for reason, pages in counts.rejected.items()]
     return tabulate(rows, ("Stage", "Reason", "Rejected", "Left"), intfmt=",")

@@ -9,6 +9,8 @@ if TYPE_CHECKING:
     from crawlsift.runners.engines.engine import Engine
 
 ENGINES = ("local", "ray", "spark")
+POLITE_DOWNLOADS = 8
+"""From a web server at once. Common Crawl's own downloader opens ten connections."""
 
 
 def engine_named(typed: str) -> "type[Engine]":

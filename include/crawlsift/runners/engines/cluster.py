@@ -5,10 +5,12 @@ from abc import abstractmethod
 from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor, wait
 from dataclasses import replace
+from functools import partial
 from urllib.parse import urlsplit
 
 from crawlsift.errors import CrawlsiftError, TransientError
-from crawlsift.pipeline import MOST_TASKS, Task, first_shard
+from crawlsift.pipeline import MOST_TASKS, Task, first_shard, work
+from crawlsift.runners.engines import POLITE_DOWNLOADS
 from crawlsift.runners.engines.engine import Begin, Engine
 from crawlsift.runners.engines.errands import Errand, receipt_from
 from crawlsift.stages.extract import Extract
@@ -16,8 +18,7 @@ from crawlsift.stages.validate.checkpoint import Checkpoint
 from crawlsift.storage import web
 from crawlsift.storage.store import Store
 
-POLITE_DOWNLOADS = 8
-"""From a web server at once. Common Crawl's own downloader opens ten connections."""
+_CONCURRENT_READS = 8
 _MOST_INTERRUPTIONS = 20
 _CONNECT_SECONDS = 10
 
@@ -39,18 +40,18 @@ class Cluster(Engine):
         """End this engine's calls, and nobody else's."""
 
     def slots(self, store: Store, stage: str, tasks: Sequence[Task]) -> int:
-        shard = first_shard(store, tasks[0])
         # A checkpoint is little but a slow import, which the driver makes while it waits.
-        if not shard or isinstance(shard, Checkpoint):
+        if stage == Checkpoint.name:
             return 0
-        if isinstance(shard, Extract) and shard.source.address.startswith(web.SCHEMES):
-            return self._count or POLITE_DOWNLOADS
+        if not self._count and stage == Extract.name and _any_download(store, tasks):
+            return POLITE_DOWNLOADS
         # All of them, so that the cluster can grow to meet them.
         return self._count or MOST_TASKS
 
     def prepare(self, store: Store, tasks: Sequence[Task]) -> Begin:
-        # A stage's tasks have the same makings.
-        errand = Errand.of(store, tasks[0])
+        if not (shard := first_shard(store, tasks[0])):  # Nothing to do is not worth the journey.
+            return lambda task: self._threads.submit(work, store, task)
+        errand = Errand.of(store, tasks[0], shard)
         return lambda task: self._threads.submit(self._send, replace(errand, task=task))
 
     def cancel(self, futures: Collection[Future[str]]) -> None:
@@ -66,6 +67,15 @@ class Cluster(Engine):
 
     def _send(self, errand: Errand) -> str:
         return receipt_from(self.call(errand.packed(), errand.task["label"]))
+
+
+def _any_download(store: Store, tasks: Sequence[Task]) -> bool:
+    """Inputs are in order of address, so URLs that begin no task are all within one."""
+    with ThreadPoolExecutor(_CONCURRENT_READS) as pool:
+        return any(
+            isinstance(shard, Extract) and shard.source.address.startswith(web.SCHEMES)
+            for shard in pool.map(partial(first_shard, store), tasks)
+        )
 
 
 def require_listening(variable: str, address: str, default_port: int) -> None:

@@ -47,12 +47,13 @@ class Errand:
     """Here and not in the engine's settings, which its UI and logs show."""
 
     @classmethod
-    def of(cls, store: Store, task: pipeline.Task) -> Self:
+    def of(cls, store: Store, task: pipeline.Task, shard: Stage) -> Self:
+        """The shard is any of the stage's: all have the same makings."""
         return cls(
             store=store.address,
             task=task,
             folder=str(Path.cwd()),
-            makings=_makings(store, task),
+            makings=_makings(shard),
             variables=s3_variables(),
         )
 
@@ -109,7 +110,7 @@ def _work(errand: Errand) -> str:
         if not store.entry(task["address"]):
             raise CrawlsiftError(f"{worker} does not see the store {errand.store}. {_SHARE_FILES}")
         try:
-            own = _makings(store, task)
+            own = _makings(pipeline.first_shard(store, task))
         except ValidationError as error:
             fault = error.errors()[0]["msg"].removeprefix("Value error, ")
             raise CrawlsiftError(
@@ -124,9 +125,8 @@ def _work(errand: Errand) -> str:
         return pipeline.work(store, task)
 
 
-def _makings(store: Store, task: pipeline.Task) -> dict[str, str]:
+def _makings(shard: Stage | None) -> dict[str, str]:
     """What decides a task's result besides its shards' fields, as this process finds it."""
-    shard = pipeline.first_shard(store, task)
     return {"crawlsift's code": Stage.version(shard), **shard.models()} if shard else {}
 
 

@@ -1,4 +1,4 @@
-"""Commands that read what a store holds."""
+"""The commands that read a store's releases."""
 
 import sys
 from collections import Counter
@@ -8,11 +8,7 @@ import msgspec
 from typer import Argument, Option, Typer
 
 import crawlsift
-from crawlsift.cli.options import (
-    Name,
-    StoreArgument,
-    VersionNumber,
-)
+from crawlsift.cli.options import Name, StoreArgument, VersionNumber
 from crawlsift.errors import CrawlsiftError
 
 commands = Typer()
@@ -43,8 +39,10 @@ def list_(
 
     if name:
         print(published(crawlsift.open_release(store, name)))
+    elif releases := crawlsift.list_releases(store):
+        print(listing(releases))
     else:
-        print(listing(crawlsift.list_releases(store)))
+        print(f"There is no release in {store}.")
 
 
 @commands.command()
@@ -67,7 +65,7 @@ def explain(
 ) -> None:
     """Say what became of a page, and why."""
     from crawlsift.releases.explanation import MOST_FATES
-    from crawlsift.summaries.page import explained
+    from crawlsift.summaries.explanation import explained
 
     if not (fates := crawlsift.explain(store, page, name, version)):
         where = f"'{name}'" if name else "any release"

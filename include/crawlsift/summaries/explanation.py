@@ -8,10 +8,11 @@ from crawlsift.summaries.escaping import tame
 
 
 def explained(own: Fate) -> str:
+    offset = "" if own.offset is None else f", offset {own.offset}"
     facts = {
         "URL": own.url,
         "Id": own.id,
-        "Record": own.file_path and f"{own.file_path}, offset {own.offset}",
+        "Record": own.file_path and own.file_path + offset,
         "Measured": None if own.value is None else f"{own.value:,.6g}",
         "Limit": None if own.limit is None else f"{own.limit:,.6g}",
         "Duplicate of": own.duplicate_of,
@@ -26,7 +27,8 @@ def explained(own: Fate) -> str:
         "Text": own.characters and f"{own.characters:,} characters: {own.opening}",
     }
     lines = [f"  {label + ':':<14}{tame(str(fact))}" for label, fact in facts.items() if fact]
-    return "\n".join([tame(_verdict(own)[0].upper() + _verdict(own)[1:]), *lines])
+    verdict = tame(_verdict(own))
+    return "\n".join([verdict[0].upper() + verdict[1:], *lines])
 
 
 def _verdict(own: Fate) -> str:

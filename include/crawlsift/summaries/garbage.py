@@ -1,26 +1,9 @@
-"""What a takedown or gc did."""
-
-from collections.abc import Sequence
+"""What gc found, or removed."""
 
 from rich.filesize import decimal
 from tabulate import tabulate
 
 from crawlsift.jobs.garbage import Garbage
-from crawlsift.releases.release import Release
-
-
-def taken_down(amended: Sequence[Release]) -> str:
-    lines = [
-        f"Published {release.name}, version {release.version.number}: "
-        f"{release.profile.documents:,} documents are left."
-        for release in amended
-    ]
-    advice = (
-        "Later runs in this store will leave the pages out. Their text stays in earlier versions "
-        "and in work files until `crawlsift gc` removes those, and in exports until they are made "
-        "again: `crawlsift list` shows which are stale."
-    )
-    return "\n".join([*(lines or ["No current release holds such a page."]), advice])
 
 
 def collected(found: Garbage, *, removed: bool) -> str:

@@ -10,6 +10,7 @@ from typer import Argument, Option, Typer
 
 import crawlsift
 from crawlsift.cli.options import Assignments, RecipeName, StoreOption, Workers
+from crawlsift.jobs import KEEP_MINUTES
 
 if TYPE_CHECKING:
     from crawlsift.releases.release import Release
@@ -53,7 +54,7 @@ def stream(
     ] = False,
     keep_minutes: Annotated[
         float, Option(help="How long a superseded version stays for its readers.")
-    ] = 60,
+    ] = KEEP_MINUTES,
     workers: Workers = None,
 ) -> None:
     """Append a Kafka topic, or CC-NEWS, to a release as it arrives."""

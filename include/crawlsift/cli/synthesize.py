@@ -60,8 +60,8 @@ def synthesize(
 ) -> None:
     """Have a model rewrite a part of a release, as a new release."""
     from crawlsift.recipe import parse_overrides
-    from crawlsift.summaries.estimate import estimated
     from crawlsift.summaries.release import published
+    from crawlsift.summaries.synthesize import estimated
 
     choices: dict[str, Any] = {
         "model": model,

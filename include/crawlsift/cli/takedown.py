@@ -1,0 +1,33 @@
+"""The command that takes pages out of a store."""
+
+from typing import Annotated
+
+from typer import Option, Typer
+
+import crawlsift
+from crawlsift.cli.options import (
+    Engine,
+    StoreArgument,
+    Workers,
+)
+
+commands = Typer()
+
+
+@commands.command()
+def takedown(
+    store: StoreArgument,
+    domain: Annotated[
+        list[str] | None, Option(help="A domain, with its subdomains. Repeatable.")
+    ] = None,
+    url: Annotated[list[str] | None, Option(help="One page. Repeatable.")] = None,
+    engine: Engine = "local",
+    workers: Workers = None,
+) -> None:
+    """Publish new versions without a domain or URL, and keep it out of later runs."""
+    from crawlsift.summaries.takedown import taken_down
+
+    amended = crawlsift.take_down(
+        store, domains=domain or (), urls=url or (), engine=engine, workers=workers, progress=True
+    )
+    print(taken_down(amended))
