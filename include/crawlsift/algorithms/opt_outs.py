@@ -41,10 +41,11 @@ def meta_tags(html: bytes) -> Iterator[tuple[str, str]]:
 @kernel
 def _end_of_clues(html: Bytes) -> int:
     """A place soon after the last clue, or 0 if there is none."""
-    for end in range(len(html), 0, -_BLOCK):
-        if _has_clue(html[max(end - _BLOCK, 0) : end + 4]):
-            return end
-    return 0
+    end = 0
+    for start in range(0, len(html), _BLOCK):
+        if _has_clue(html[start : start + _BLOCK + 4]):
+            end = start + _BLOCK
+    return end
 
 
 @inline

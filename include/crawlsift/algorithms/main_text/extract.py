@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from crawlsift.algorithms.compiled import Bytes, kernel
 from crawlsift.algorithms.main_text import MODEL
 from crawlsift.algorithms.main_text.features import Floats, describe
-from crawlsift.algorithms.main_text.layout import Layout, lay_out
+from crawlsift.algorithms.main_text.layout import lay_out
 from crawlsift.algorithms.main_text.network import Weights, score
 from crawlsift.algorithms.main_text.overruling import overrule
 from crawlsift.algorithms.main_text.parser import Document
@@ -20,12 +20,14 @@ from crawlsift.algorithms.main_text.tokens import TOKEN_IDS
 
 
 def main_text(document: Document, weights: Weights) -> str:
-    layout = lay_out(document)
-    return str(_chosen(document, layout, weights).data, "utf-8") if len(layout.text) else ""
+    return str(_chosen(document, weights).data, "utf-8")
 
 
 @kernel
-def _chosen(document: Document, layout: Layout, weights: Weights) -> Bytes:
+def _chosen(document: Document, weights: Weights) -> Bytes:
+    layout = lay_out(document)
+    if not len(layout.text):
+        return layout.text
     page = describe(document, layout)
     chances = score(page, weights)
     overrule(layout, chances)

@@ -227,7 +227,12 @@ def _visit(pen: Any, text: Bytes, lines: Any, elements: Any, keys: Keys, node: i
 
 
 @inline
-def _walk(pen: Any, text: Bytes, lines: Any, elements: Any, keys: Keys, body: int) -> None:
+def _walk(
+    pens: NDArray[Any], text: Bytes, lines: Any, elements: Any, keys: Keys, body: int
+) -> tuple[int, int, int, int]:
+    """The bytes, lines, elements and furniture. A record alone would not keep `pens` alive."""
+    pen = pens[0]
+    pen.gap, pen.formula_end = _NEW_LINE, -1
     node = body
     while node:
         if _visit(pen, text, lines, elements, keys, node):
@@ -241,16 +246,11 @@ def _walk(pen: Any, text: Bytes, lines: Any, elements: Any, keys: Keys, body: in
         node = 0 if node == body else fields(node)[lx.NODE_NEXT]
     _end_line(pen, text)
     lines[pen.lines].start = pen.at
-
-
-def lay_out(document: Document) -> Layout:
-    # Made here because a kernel would free the array while its record was still in use.
-    return _lay_out(document, np.zeros(1, _PEN))
+    return pen.at, pen.lines, pen.elements, pen.furniture
 
 
 @kernel
-def _lay_out(document: Document, pens: NDArray[Any]) -> Layout:
-    pen = pens[0]
+def lay_out(document: Document) -> Layout:
     keys = np.empty(len(markup.ATTRIBUTE_NAMES), np.int64)
     for index, name in enumerate(markup.ATTRIBUTE_NAMES):
         keys[index] = lx.attribute_key(document.address, name)
@@ -258,8 +258,6 @@ def _lay_out(document: Document, pens: NDArray[Any]) -> Layout:
     text = np.empty(3 * document.html_bytes + 4 * document.nodes + 1, np.uint8)
     lines = np.empty(document.nodes + 1, LINE)
     elements = np.empty(document.nodes + 1, ELEMENT)
-    pen.gap, pen.formula_end = _NEW_LINE, -1
-    _walk(pen, text, lines, elements, keys, lx.part_of(document.address, _BODY))
-    return Layout(
-        text[: pen.at], lines[: pen.lines + 1], elements[: pen.elements], keys, not pen.furniture
-    )
+    body = lx.part_of(document.address, _BODY)
+    size, written, opened, furniture = _walk(np.zeros(1, _PEN), text, lines, elements, keys, body)
+    return Layout(text[:size], lines[: written + 1], elements[:opened], keys, not furniture)
