@@ -27,7 +27,8 @@ from measuring import arguments, show
 from rehearsal_crawl import warcs
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
-from clusters import ray_cluster, spark_variables, with_path
+from clusters import ray_cluster, spark_variables
+from processes import with_path
 
 
 @contextmanager

@@ -5,9 +5,11 @@ import random
 import re
 import time
 from contextlib import suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from threading import Lock, Thread
+from http.server import BaseHTTPRequestHandler
+from threading import Lock
 from typing import NamedTuple
+
+from loopback import Answering, Server
 
 _WORDS = """
     the and that with have from about people water river morning garden through window small house
@@ -52,12 +54,11 @@ def rewrite(prompt):
     return paragraph(prompt, "zh" if re.search("(?i)in Chinese", prompt) else "en")
 
 
-class ChatServer(ThreadingHTTPServer):
+class ChatServer(Server):
     request_queue_size = 256
 
     def __init__(self, reply=rewrite):
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        super().__init__(_Handler, "/v1")
         self.reply = reply
         """From a prompt to a text, a whole body, a Refusal, or None to drop the connection."""
         self.requests = []
@@ -68,20 +69,11 @@ class ChatServer(ThreadingHTTPServer):
     def prompts(self):
         return [request.prompt for request in self.requests]
 
-    def __enter__(self):
-        Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()
-
     def handle_error(self, *_):
         """The client was killed."""
 
 
-class _Handler(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
+class _Handler(Answering, BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def do_GET(self):
@@ -109,11 +101,5 @@ class _Handler(BaseHTTPRequestHandler):
     def _send(self, status, body, headers=None):
         data = (body if isinstance(body, str) else json.dumps(body)).encode()
         with suppress(ConnectionError):
-            self.send_response(status)
-            for name, value in {"Content-Length": len(data), **(headers or {})}.items():
-                self.send_header(name, str(value))
-            self.end_headers()
+            self.begin(status, {"Content-Length": len(data), **(headers or {})})
             self.wfile.write(data)
-
-    def log_message(self, *_):
-        pass

@@ -33,11 +33,6 @@ SHORT_LIVED_JAVA = {"JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1 -XX:+UseSerial
 """A test is over before the optimising compiler has paid for itself."""
 
 
-def with_path(*folders):
-    paths = [*folders, os.environ.get("PYTHONPATH")]
-    return {"PYTHONPATH": os.pathsep.join(map(str, filter(None, paths)))}
-
-
 @contextmanager
 def ray_cluster(cores):
     """Yields a driver's variables. The workers have a folder of their own, and no S3 keys."""

@@ -1,6 +1,5 @@
 """What the tests of faults share: inputs that give every stage work, and a watchful reader."""
 
-import os
 import subprocess
 import sys
 from contextlib import ExitStack, contextmanager
@@ -13,7 +12,7 @@ from crawlsift import pipeline
 from crawlsift.errors import TransientError
 from crawlsift.jobs import ingest
 from crawlsift.recipe import load_recipe
-from processes import ROOT
+from processes import ROOT, with_path
 
 RECIPE = "dedup"
 OVERRIDES = {"dedup.sentences": "on", "filter.pii": "on"}
@@ -55,8 +54,7 @@ def command(inputs, store, *options):
 
 def sabotaged(folder):
     """The variables under which processes obey `saboteur/sitecustomize.py`."""
-    paths = [ROOT / "tests/saboteur", ROOT / "tests", os.environ.get("PYTHONPATH")]
-    return {"SABOTAGE": str(folder), "PYTHONPATH": os.pathsep.join(map(str, filter(None, paths)))}
+    return {"SABOTAGE": str(folder)} | with_path(ROOT / "tests/saboteur", ROOT / "tests")
 
 
 @contextmanager

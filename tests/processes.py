@@ -14,6 +14,11 @@ ROOT = Path(__file__).parent.parent
 AIRFLOW = ROOT / "scripts/airflow"
 
 
+def with_path(*folders):
+    paths = [*folders, os.environ.get("PYTHONPATH")]
+    return {"PYTHONPATH": os.pathsep.join(map(str, filter(None, paths)))}
+
+
 def free_ports(count):
     with ExitStack() as stack:
         sockets = [

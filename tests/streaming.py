@@ -8,7 +8,6 @@ from corpus import prose, rows_of
 MEANWHILE = []
 """Calls for the step `meanwhile` to make, one in each batch."""
 
-
 COLUMNS = ["year"]
 """Those that the step `years` adds."""
 

@@ -5,14 +5,14 @@ import time
 import zlib
 from collections import Counter
 from contextlib import suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from threading import Thread
+from http.server import BaseHTTPRequestHandler
+
+from loopback import Answering, Server
 
 
-class WebServer(ThreadingHTTPServer):
+class WebServer(Server):
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        super().__init__(_Handler)
         self.files = {}
         self.statuses = {}
         """For a path, what to answer first, one status for each request."""
@@ -34,19 +34,12 @@ class WebServer(ThreadingHTTPServer):
         self.waits = []
         """The seconds that this process would have slept between tries, under the `web` fixture."""
 
-    def __enter__(self):
-        Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
     def __exit__(self, *_):
         self.held.clear()
-        self.shutdown()
-        self.server_close()
+        super().__exit__()
 
 
-class _Handler(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
-
+class _Handler(Answering, BaseHTTPRequestHandler):
     def do_GET(self):
         server, path = self.server, self.path.lstrip("/").partition("?")[0]
         server.requests[path] += 1
@@ -54,9 +47,9 @@ class _Handler(BaseHTTPRequestHandler):
         while path in server.held:
             time.sleep(0.05)
         if server.statuses.get(path):
-            return self._begin(server.statuses[path].pop(0), {"Retry-After": server.retry_after})
+            return self.begin(server.statuses[path].pop(0), {"Retry-After": server.retry_after})
         if path not in server.files:
-            return self._begin(404, {})
+            return self.begin(404, {})
         file = server.files[path]
         tag = f'"{zlib.crc32(file)}"' if server.tagged else None
         asked = {name: self.headers[name] for name in server.honours if name in self.headers}
@@ -65,7 +58,7 @@ class _Handler(BaseHTTPRequestHandler):
         if span and asked.get("If-Range", tag) == tag:
             status, start = 206, int(span[1])
             if not (body := file[start : int(span[2] or len(file)) + 1]):
-                return self._begin(416, {})
+                return self.begin(416, {})
             headers["Content-Range"] = f"bytes {start}-{start + len(body) - 1}/{len(file)}"
         sent = len(file) // 2 - start if path in server.broken else None
         if server.drops.get(path):
@@ -74,22 +67,15 @@ class _Handler(BaseHTTPRequestHandler):
         headers["Content-Length"] = len(body) if server.framing == "length" else None
         headers["Transfer-Encoding"] = "chunked" if server.framing == "chunks" else None
         with suppress(ConnectionError):  # The client wanted only the headers, or was killed.
-            self._begin(status, headers)
+            self.begin(status, headers)
             self._send(body[:sent], is_whole=sent is None)
         return None
 
-    def _begin(self, status, headers):
-        self.send_response(status)
-        for name, value in ({"Connection": "close", "Content-Length": 0} | headers).items():
-            if value is not None:
-                self.send_header(name, str(value))
-        self.end_headers()
+    def begin(self, status, headers):
+        super().begin(status, {"Connection": "close", "Content-Length": 0} | headers)
 
     def _send(self, data, is_whole):
         if self.server.framing == "chunks":
             chunks = [data] * bool(data) + [b""] * is_whole
             data = b"".join(b"%x\r\n%b\r\n" % (len(chunk), chunk) for chunk in chunks)
         self.wfile.write(data)
-
-    def log_message(self, *_):
-        pass

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pytest
 
 import crawlsift
-from clusters import SHORT_LIVED_JAVA, ray_cluster, spark_variables, with_path
+from clusters import SHORT_LIVED_JAVA, ray_cluster, spark_variables
 from corpus import by_id, prose, write_rows
 from crawlsift import CrawlsiftError, pipeline
 from crawlsift.jobs import ingest
@@ -20,7 +20,7 @@ from crawlsift.recipe import load_recipe
 from crawlsift.runners.variables import having_variables
 from crawlsift.stages.extract import Extract
 from crawlsift.storage.sources import open_store
-from processes import ROOT, eventually
+from processes import ROOT, eventually, with_path
 from sifted import ROWS
 
 pytestmark = [
