@@ -82,4 +82,4 @@ def main(data, folder, files):
 
 
 if __name__ == "__main__":
-    main(**arguments(__doc__, "data", "folder", files=12))
+    main(**arguments(__doc__, "data", "folder", files=6))

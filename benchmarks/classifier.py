@@ -11,8 +11,8 @@ import gzip
 import json
 import random
 import re
-import sys
 import zlib
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -26,17 +26,16 @@ import crawlsift
 from crawlsift.documents import DOCUMENTS
 from crawlsift.steps.classifier import Quality
 from crawlsift.summaries.train import trained
-from measuring import median_cpu, show
+from measuring import arguments, median_cpu, show
 
-DATA = Path(sys.argv[1])
 PROSE, LISTINGS = ("article", "documentation"), ("listing", "collection")
 split_host = TLDExtract(suffix_list_urls=(), cache_dir=None)
 
 
-def halves(name):
+def halves(data, name):
     """Rows to train on and rows to test on, apart by domain."""
     sides = [], []
-    with gzip.open(DATA / f"{name}.jsonl.gz") as lines:
+    with gzip.open(Path(data, f"{name}.jsonl.gz")) as lines:
         for row in map(json.loads, lines):
             source = split_host(row.get("url", "")).top_domain_under_public_suffix or row["text"]
             if len(row["text"] or "") > 300:
@@ -124,9 +123,9 @@ def show_rankings(scorers, pairs):
     show("How often the first outranks the second", ["Pair", *scorers], rows)
 
 
-def main(folder):
+def main(data, folder):
     names = ("text/wikipedia-en", "text/wikipedia-zh", "text/web-en", "text/web-zh", "gold/wcxb")
-    learnt, unseen = zip(*map(halves, names), strict=True)
+    learnt, unseen = zip(*(halves(data, name) for name in names), strict=True)
     wiki_en, wiki_zh, web_en, web_zh, pages = map(texts, unseen)
     good, crawl = learnt[0] + learnt[1], learnt[2] + learnt[3]
     ours = train(folder, good, crawl)
@@ -168,15 +167,15 @@ def main(folder):
     ]
     show_rankings(scorers, pairs)
 
-    rows = [
-        [name, sum(len(text.encode()) for text in some) // len(some)]
-        + [f"{median_cpu(lambda s=s, some=some: s(some)) / len(some) * 1e3:.2f}" for s in models]
-        for models in [(scorers["ours"], scorers["plain"])]
-        for name, some in (("web-en", web_en), ("web-zh", web_zh), ("wcxb", pages))
-    ]
+    def speed(name, some):
+        seconds = (median_cpu(partial(scorers[model], some)) for model in ("ours", "plain"))
+        size = sum(len(text.encode()) for text in some) // len(some)
+        return [name, size, *(f"{1e3 * each / len(some):.2f}" for each in seconds)]
+
+    rows = [speed("web-en", web_en), speed("web-zh", web_zh), speed("wcxb", pages)]
     show("Milliseconds of CPU a document", ["Texts", "Mean bytes", "ours", "plain"], rows)
 
 
 if __name__ == "__main__":
     with TemporaryDirectory() as scratch:
-        main(Path(scratch))
+        main(**arguments(__doc__, "data"), folder=Path(scratch))

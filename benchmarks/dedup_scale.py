@@ -4,7 +4,6 @@ Every stage gets new worker processes, so its peak memory is at least that of it
 planning included. FOLDER holds the inputs and the store meanwhile: about 3 KB for each document.
 """
 
-import re
 import time
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
@@ -22,7 +21,8 @@ import pyarrow.compute as pc
 from crawlsift import pipeline
 from crawlsift.jobs import ingest
 from crawlsift.recipe import load_recipe
-from measuring import Stopwatch, arguments, read_texts, show
+from measuring import Stopwatch, arguments, peak_mib, show
+from planting import random_texts, real_words
 from running import CountingFolder
 
 FILE_ROWS = 100_000
@@ -31,10 +31,7 @@ START_UP_ROWS = 300
 
 
 def originals(words, seed, count):
-    """Real words, as frequent as they really are, in random order."""
-    places = np.random.default_rng(seed).integers(len(words), size=count * SHORT_WORDS)
-    offsets = np.arange(count + 1, dtype=np.int32) * SHORT_WORDS
-    return pc.binary_join(pa.ListArray.from_arrays(offsets, words.take(places)), " ")
+    return random_texts(words, [SHORT_WORDS] * count, np.random.default_rng(seed))
 
 
 def short_documents(words, total):
@@ -78,8 +75,7 @@ def write_files(folder, batches):
 def in_worker(folder, function, *more):
     store = CountingFolder(folder)
     result = function(store, *more)
-    peak = re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
-    return result, store.take_counts(), int(peak[1]) >> 10
+    return result, store.take_counts(), peak_mib()
 
 
 class Measured(NamedTuple):
@@ -125,9 +121,8 @@ def measure(batches, folder, workers):
 
 def show_totals(runs):
     def row(name, run):
-        requests = run.store["writes"] + run.store["reads"] + run.store["ranges"]
         figures = run.survivors, run.seconds, sum(run.cpu.values()), max(run.peaks.values())
-        figures += run.store["objects"], run.store["bytes"] / 1e6, requests
+        figures += run.store["objects"], run.store["bytes"] / 1e6, run.store["requests"]
         return [name, *(f"{figure:,.0f}" for figure in figures)]
 
     heading = ["", "Survivors", "Seconds", "CPU seconds", "Peak MiB", "Objects", "MB", "Requests"]
@@ -161,11 +156,11 @@ def show_stages(runs):
 
 def main(data, folder, documents, copies, workers):
     Path(folder).mkdir(parents=True, exist_ok=True)
-    words = re.findall(r"[A-Za-z]+", " ".join(read_texts(data, "text/web-en")))
-    sizes = START_UP_ROWS, documents, 10 * documents
-    inputs = {f"{size:,} documents": short_documents(pa.array(words), size) for size in sizes}
-    inputs[f"{copies:,} copies"] = flood(words[:PAGE_WORDS], copies, unchanged)
-    inputs[f"{copies:,} near-copies"] = flood(words[:PAGE_WORDS], copies, with_own_word)
+    words, sizes = real_words(data), (START_UP_ROWS, documents, 10 * documents)
+    page = words[:PAGE_WORDS].to_pylist()
+    inputs = {f"{size:,} documents": short_documents(words, size) for size in sizes}
+    inputs[f"{copies:,} copies"] = flood(page, copies, unchanged)
+    inputs[f"{copies:,} near-copies"] = flood(page, copies, with_own_word)
     runs = {name: measure(batches, folder, workers) for name, batches in inputs.items()}
     show_totals(runs)
     show_growth(*list(runs.values())[: len(sizes)])

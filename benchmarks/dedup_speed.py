@@ -115,5 +115,5 @@ def main(data, peer_python, documents, text_dedup_documents, datatrove_documents
 
 
 if __name__ == "__main__":
-    sizes = {"documents": 100_000, "text_dedup_documents": 20_000, "datatrove_documents": 4_000}
+    sizes = {"documents": 100_000, "text_dedup_documents": 10_000, "datatrove_documents": 2_000}
     main(**arguments(__doc__, "data", "peer_python", **sizes))

@@ -5,32 +5,27 @@
 The texts are made of real words, so that they compress as real ones do. One in ten is a copy.
 """
 
-import random
-import subprocess
-import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
 import duckdb
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 import crawlsift
-from crawlsift.storage.folder import Folder
-from measuring import arguments, median_cpu, read_texts, show
+from measuring import arguments, median_cpu, show
+from planting import random_texts, real_words, url
+from running import CountingFolder
 
-BATCH = 20_000
-
-
-def url(number):
-    return f"https://site-{number * 7919 % 50_021}.org/articles/{number}"
+BATCH, WORDS = 20_000, 150
 
 
 def publish(data, documents, folder):
-    words, generator = " ".join(read_texts(data, "text/web-en")).split(), random.Random(0)
+    words, generator = real_words(data), np.random.default_rng(0)
     for first in range(0, documents, BATCH):
-        texts = [" ".join(generator.choices(words, k=150)) for _ in range(BATCH)]
+        texts = random_texts(words, [WORDS] * BATCH, generator).to_pylist()
         texts[1::10] = texts[::10]
         urls = list(map(url, range(first, first + BATCH)))
         pq.write_table(pa.table({"text": texts, "url": urls}), folder / f"{first}.parquet")
@@ -40,35 +35,16 @@ def publish(data, documents, folder):
     )
 
 
-def requests_of(call):
-    """The size of each answer to what would be a request to S3."""
-    sizes = []
-
-    def counted(name):
-        method = getattr(Folder, name)
-
-        def count(*asked):
-            answer = method(*asked)
-            sizes.append(len(answer) if isinstance(answer, bytes) else 0)
-            return answer
-
-        return count
-
-    with patch.multiple(Folder, **{name: counted(name) for name in ("get", "entry", "children")}):
-        call()
-    return sizes
-
-
 def measure(release, page):
-    store = release.store.address
+    store = CountingFolder(release.store.address)
+    with patch("crawlsift.releases.release.open_store", lambda _: store):
+        crawlsift.explain(store.address, page)
+    counts = store.take_counts()
     files = [f"{release.location}/{folder}/*.parquet" for folder in ("data/*", "ledger")]
     query = f"select * from read_parquet({files}, union_by_name = true) where url = ?"
-    sizes = requests_of(lambda: crawlsift.explain(store, page))
-    ours = median_cpu(lambda: crawlsift.explain(store, page))
+    ours = median_cpu(lambda: crawlsift.explain(store.address, page))
     scan = median_cpu(lambda: duckdb.execute(query, [page]).fetchall())
-    command = [sys.executable, "-m", "crawlsift", "explain", store, page]
-    whole = median_cpu(lambda: subprocess.run(command, capture_output=True))
-    return len(sizes), f"{sum(sizes) / 1e6:.1f}", f"{ours:.3f}", f"{scan:.3f}", f"{whole:.1f}"
+    return counts["requests"], f"{counts['bytes_read'] / 1e6:.1f}", f"{ours:.3f}", f"{scan:.3f}"
 
 
 def main(data, documents):
@@ -77,12 +53,12 @@ def main(data, documents):
         pages = {
             "Kept": url(documents // 2 + 5),
             "A duplicate, and its survivor": next(release.ledger())["url"][0].as_py(),
-            "Not in the input": url(documents),
+            "Not in the input": url(documents + BATCH),
         }
         size = sum(file.size for file in release.manifest.files)
         show(
             f"One explanation in {release.profile.pages:,} pages, {size / 1e6:,.0f} MB",
-            ["Page", "Requests", "MB read", "CPU s", "DuckDB, CPU s", "The command, CPU s"],
+            ["Page", "Requests", "MB read", "CPU s", "DuckDB, CPU s"],
             [(title, *measure(release, page)) for title, page in pages.items()],
         )
 

@@ -1,7 +1,5 @@
 """Releases of any size to export: real English lines, recombined at the lengths of real texts."""
 
-import subprocess
-import sys
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
@@ -10,13 +8,18 @@ from huggingface_hub import hf_hub_download
 
 import crawlsift
 from measuring import read_texts
-from planting import real_texts, write_rows
+from planting import real_texts, url, write_rows
 
 END = "<|endoftext|>"
 
 
 def tokenizer_file(name="gpt2"):
     return hf_hub_download(name, "tokenizer.json")
+
+
+def gpt2_tokens():
+    """As an export's options, or a mix's."""
+    return {"tokenizer": tokenizer_file(), "end_of_text": END}
 
 
 def recombined(data, megabytes):
@@ -30,18 +33,7 @@ def recombined(data, megabytes):
         yield text
 
 
-def make_release(data, store, megabytes):
+def make_release(data, store, megabytes, recipe="extract"):
     with TemporaryDirectory() as scratch:
-        rows = write_rows(Path(scratch, "rows.jsonl"), recombined(data, megabytes))
-        return crawlsift.run(rows, store, recipe="extract")
-
-
-def export_command(store, to, file_format, *options):
-    """On one core, in a process of its own."""
-    arguments = ["export", store, "--to", to, "--format", file_format, "--workers", 1, *options]
-    tokens = ["--tokenizer", tokenizer_file(), "--end-of-text", END]
-    return [sys.executable, "-m", "crawlsift", *map(str, arguments), *tokens]
-
-
-def quietly(command):
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+        rows = write_rows(Path(scratch, "rows.jsonl"), recombined(data, megabytes), url=url)
+        return crawlsift.run(rows, store, recipe=recipe, workers=1)

@@ -9,14 +9,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import crawlsift
-from export_corpus import END, make_release, tokenizer_file
+from export_corpus import gpt2_tokens, make_release
 from measuring import Stopwatch, arguments, run_peer, show
 
 TEXT_FORMATS = ["parquet", "arrow", "jsonl", "webdataset", "tfrecord"]
 
 
 def main(data, readers_python, megabytes):
-    tokens = {"tokenizer": tokenizer_file(), "end_of_text": END}
+    tokens = gpt2_tokens()
     cases = [
         *((name, "text", {}) for name in TEXT_FORMATS),
         *(("jsonl", f"text, {codec}", {"compression": codec}) for codec in ("gzip", "zstd")),
@@ -45,4 +45,4 @@ def main(data, readers_python, megabytes):
 
 
 if __name__ == "__main__":
-    main(**arguments(__doc__, "data", "readers_python", megabytes=100))
+    main(**arguments(__doc__, "data", "readers_python", megabytes=30))

@@ -5,30 +5,27 @@ largest that there are by default.
 """
 
 import shutil
-import subprocess
-import sys
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import crawlsift
 from crawlsift.stages.export.write import SHARD_SIZES
-from export_corpus import export_command, make_release
-from measuring import arguments, show
+from export_corpus import gpt2_tokens, make_release
+from measuring import arguments, in_new_process, peak_mib, show
 
 FORMATS = ["megatron", "parquet", "webdataset"]
-# A child's own count would start from the size of the process that forked it.
-PEAK = """
-import atexit, runpy
-atexit.register(lambda: print(next(l for l in open("/proc/self/status") if "VmHWM" in l)))
-runpy.run_module("crawlsift", run_name="__main__")
-"""
+
+
+def export(store, **options):
+    with TemporaryDirectory() as to:
+        crawlsift.export(store, to, workers=1, **gpt2_tokens(), **options)
+    return peak_mib()
 
 
 def peak(store, file_format, shard_size):
     shutil.rmtree(store / "work")
-    with TemporaryDirectory() as to:
-        command = export_command(store, to, file_format, "--shard-size", shard_size)
-        printed = subprocess.check_output([sys.executable, "-c", PEAK, *command[3:]])
-    return int(printed.split()[-2]) >> 10
+    return in_new_process(partial(export, store, format=file_format, shard_size=shard_size))
 
 
 def main(data, megabytes):

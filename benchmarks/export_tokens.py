@@ -18,8 +18,8 @@ from unittest.mock import patch
 import tokenizers
 
 import crawlsift
-from export_corpus import END, export_command, make_release, quietly, tokenizer_file
-from measuring import Stopwatch, arguments, run_peer, show
+from export_corpus import END, gpt2_tokens, make_release, tokenizer_file
+from measuring import Stopwatch, arguments, command, run_peer, show
 
 LIBRARIES = ["crawlsift", "tokenizers 0.23", "tiktoken", "fastokens", "gigatoken", "tokie"]
 MODELS = {"gpt2": END, "HuggingFaceTB/SmolLM2-135M-Instruct": END, "google-t5/t5-small": "</s>"}
@@ -35,13 +35,13 @@ def digest_of(folder):
 def to_megatron(data, peer, scratch, megabytes):
     store, whole, working = scratch / "store", Stopwatch(), Stopwatch()
     release = make_release(data, store, megabytes)
+    options = {"format": "megatron", "workers": 1, **gpt2_tokens()}
     with whole("crawlsift"):
-        quietly(export_command(store, scratch / "crawlsift", "megatron"))
+        command("export", store, to=scratch / "crawlsift", **options)
     # Nothing is reused. As for the peers, loading the tokenizer counts.
     shutil.rmtree(store / "work")
-    export = partial(crawlsift.export, format="megatron", workers=1, end_of_text=END)
     with working("crawlsift"):
-        made = export(store, scratch / "warm", tokenizer=tokenizer_file())
+        made = crawlsift.export(store, scratch / "warm", **options)
 
     (scratch / "newer").mkdir()
     (scratch / "newer/tokenizers").symlink_to(Path(tokenizers.__file__).parent)
@@ -89,4 +89,4 @@ def main(data, peer_python, megabytes):
 
 
 if __name__ == "__main__":
-    main(**arguments(__doc__, "data", "peer_python", megabytes=100))
+    main(**arguments(__doc__, "data", "peer_python", megabytes=40))

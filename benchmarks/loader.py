@@ -6,13 +6,10 @@ Times are by the clock, since workers run side by side, and are the best of thre
 in the page cache. The tokenizer is GPT-2's, from the Hugging Face Hub.
 """
 
-import json
 import os
 import time
 import warnings
-from concurrent.futures import ProcessPoolExecutor
 from itertools import cycle, islice
-from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -25,7 +22,8 @@ from torch.utils.data import DataLoader, Dataset
 import crawlsift
 from crawlsift.exports.manifest import MANIFEST, Split
 from crawlsift.loading import Blocks, PackedStream, Stream, data_loader
-from measuring import arguments, read_texts, show
+from measuring import arguments, in_new_process, read_texts, show
+from planting import write_rows
 
 TOKENIZER = "openai-community/gpt2"
 STREAMED = ("parquet", "webdataset", "tfrecord")
@@ -140,15 +138,13 @@ def memory(exports, scratch):
         peaks = []
         for times in (least, 10 * least):
             folder = repeated(exports[name], times, scratch / f"{name}-{times}")
-            with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
-                peaks.append(fresh.submit(peak_growth, folder, name).result())
+            peaks.append(in_new_process(peak_growth, folder, name))
         yield [name, f"{least * exports[name].manifest.splits['train'].tokens / 1e6:.0f}", *peaks]
 
 
 def make_exports(data, documents, scratch):
     texts = islice(cycle(read_texts(data, "text/web-en")), documents)
-    with (rows := scratch / "rows.jsonl").open("w") as file:
-        file.writelines(json.dumps({"text": f"{n} {text}"}) + "\n" for n, text in enumerate(texts))
+    rows = write_rows(scratch / "rows.jsonl", (f"{n} {text}" for n, text in enumerate(texts)))
     crawlsift.run([rows], store := scratch / "store", recipe="extract")
     exports = {}
     for name in ("tokens", *STREAMED):
@@ -181,4 +177,4 @@ def main(data, documents, tokens):
 
 
 if __name__ == "__main__":
-    main(**arguments(__doc__, "data", documents=5_000, tokens=30_000_000))
+    main(**arguments(__doc__, "data", documents=2_500, tokens=15_000_000))

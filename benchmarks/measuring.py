@@ -4,12 +4,16 @@ import argparse
 import gzip
 import json
 import os
+import re
 import resource
+import sys
 import time
 from collections import defaultdict
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
+from multiprocessing import get_context
 from pathlib import Path
-from subprocess import PIPE, CalledProcessError, Popen
+from subprocess import DEVNULL, PIPE, CalledProcessError, Popen, check_call
 from tempfile import TemporaryDirectory
 
 _YOUR_TURN = "Your turn.\n"
@@ -32,6 +36,17 @@ def read_texts(data, name):
         return [json.loads(line)["text"] for line in lines]
 
 
+def command(*words, program=("-m", "crawlsift"), **options):
+    flags = (f"--{name.replace('_', '-')}={value}" for name, value in options.items())
+    check_call([sys.executable, *program, *map(str, words), *flags], stdout=DEVNULL)
+
+
+def in_new_process(function, *more, start="spawn"):
+    """So that its imports and its peak memory are its own."""
+    with ProcessPoolExecutor(1, get_context(start)) as pool:
+        return pool.submit(function, *more).result()
+
+
 def run_peer(python, script, *inputs, meanwhile=lambda: None):
     """What a script in this folder writes, as JSON, to the file named by its last argument.
 
@@ -40,14 +55,14 @@ def run_peer(python, script, *inputs, meanwhile=lambda: None):
     switches = dict.fromkeys(["HF_HUB_OFFLINE", "HF_HUB_DISABLE_TELEMETRY", "TQDM_DISABLE"], "1")
     with TemporaryDirectory() as scratch:
         result = Path(scratch, "result")
-        command = [python, Path(__file__).with_name(script), *inputs, result]
-        with Popen(command, stdin=PIPE, stdout=PIPE, text=True, env=os.environ | switches) as peer:
+        program = [python, Path(__file__).with_name(script), *inputs, result]
+        with Popen(program, stdin=PIPE, stdout=PIPE, text=True, env=os.environ | switches) as peer:
             for line in peer.stdout:
                 if line == _YOUR_TURN:
                     meanwhile()
                     print(file=peer.stdin, flush=True)
         if peer.returncode:
-            raise CalledProcessError(peer.returncode, command)
+            raise CalledProcessError(peer.returncode, program)
         return json.loads(result.read_text())
 
 
@@ -65,6 +80,15 @@ def cpu_seconds():
     """Of this process and of its children that have ended."""
     usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
     return sum(usage.ru_utime + usage.ru_stime for usage in usages)
+
+
+def peak_mib():
+    """Of this process. getrusage's count would start from the size of the one that forked it."""
+    return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) >> 10
+
+
+def reset_peak():
+    Path("/proc/self/clear_refs").write_text("5")
 
 
 class Stopwatch(defaultdict):

@@ -8,7 +8,6 @@ One worker process does every task, after a small mix that warms it up, so its p
 whatever earlier stages left behind. FOLDER holds the store meanwhile: 8 KB for each document.
 """
 
-import re
 import shutil
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
@@ -18,15 +17,15 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 import crawlsift
-from crawlsift import pipeline
 from crawlsift.jobs import mix
 from crawlsift.recipe.mix import Mix
 from crawlsift.storage.sources import open_store
-from measuring import Stopwatch, arguments, read_texts, show
+from measuring import Stopwatch, arguments, peak_mib, reset_peak, show
+from planting import random_texts, real_words
+from running import run_job
 
 FILE_ROWS, WARM_UP_ROWS, WORDS = 20_000, 3_000, 250
 WEIGHTS = {"web": 0.6, "wiki": 0.4}
@@ -39,7 +38,7 @@ def write_source(folder, name, count, words):
         size = min(FILE_ROWS, count - first)
         own = np.random.default_rng([first, *name.encode()])
         parts = (np.random.default_rng(first), size // 20), (own, size - size // 20)
-        texts = pa.concat_arrays([random_texts(*each, words) for each in parts])
+        texts = pa.concat_arrays([some_texts(*each, words) for each in parts])
         numbers = first + np.arange(size)
         sites = np.choose(numbers % 4, [0, numbers % 1000, numbers, numbers])
         columns = {
@@ -51,11 +50,9 @@ def write_source(folder, name, count, words):
         pq.write_table(pa.table(columns), folder / name / f"{first:09}.parquet")
 
 
-def random_texts(generator, count, words):
+def some_texts(generator, count, words):
     lengths = generator.integers(WORDS // 5, 2 * WORDS - WORDS // 5, count)
-    offsets = np.r_[0, np.cumsum(lengths)].astype(np.int32)
-    chosen = words.take(generator.integers(len(words), size=offsets[-1]))
-    return pc.binary_join(pa.ListArray.from_arrays(offsets, chosen), " ")
+    return random_texts(words, lengths, generator)
 
 
 def make_store(folder, documents, words):
@@ -81,19 +78,12 @@ def run_mix(folder, settings):
 
     @contextmanager
     def measuring(stage):
-        Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
+        reset_peak()
         with cpu(stage):
             yield
-        peak = re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
-        peaks[stage] = int(peak[1]) >> 10
+        peaks[stage] = peak_mib()
 
-    with measuring("start"):
-        done = [mix.start(store, settings)]
-    for stage in pipeline.stages_of(mix.GRAPH):
-        with measuring(stage.name):
-            done = [pipeline.work(store, task) for task in pipeline.plan(store, stage, done)]
-    with measuring("commit"):
-        release = pipeline.publish(store, done)
+    release, _ = run_job(store, mix.GRAPH, lambda: mix.start(store, settings), measuring)
     return release.manifest, dict(cpu), peaks
 
 
@@ -116,8 +106,7 @@ def with_datasets(store, rows):
 
 def main(data, folder, documents):
     Path(folder).mkdir(parents=True, exist_ok=True)
-    words = pa.array(re.findall(r"[A-Za-z]+", " ".join(read_texts(data, "text/web-en"))))
-    totals, stages = [], {}
+    words, totals, stages = real_words(data), [], {}
     with ProcessPoolExecutor(1, get_context("spawn")) as worker:
         for size in (WARM_UP_ROWS, documents, 10 * documents):
             with TemporaryDirectory(dir=folder) as scratch:

@@ -3,6 +3,10 @@
 import json
 import re
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from measuring import read_texts
 
 SOURCES = {
@@ -20,14 +24,32 @@ def real_texts(data, language):
     return [text for name in SOURCES[language] for text in read_texts(data, name) if text]
 
 
+def real_words(data):
+    """As frequent as they really are, so that texts made of them compress as real ones do."""
+    return pa.array(re.findall(r"[A-Za-z]+", " ".join(read_texts(data, "text/web-en"))))
+
+
+def random_texts(words, lengths, generator):
+    offsets = np.r_[0, np.cumsum(lengths)].astype(np.int32)
+    chosen = words.take(generator.integers(len(words), size=offsets[-1]))
+    return pc.binary_join(pa.ListArray.from_arrays(offsets, chosen), " ")
+
+
+def url(number):
+    return f"https://site-{number * 7919 % 50_021}.org/articles/{number}"
+
+
 def pieces_of(text):
     """Each token, with the spaces and punctuation after it."""
     return _PIECE.findall(text)
 
 
+def windows(tokens):
+    return zip(*(tokens[at:] for at in range(WIDTH)), strict=False)
+
+
 def shingles(text):
-    tokens = _TOKEN.findall(text.lower())
-    return set(zip(*(tokens[at:] for at in range(WIDTH)), strict=False))
+    return set(windows(_TOKEN.findall(text.lower())))
 
 
 def jaccard(one, other):
@@ -49,9 +71,11 @@ def edited(text, kind, similarity, random):
     return "".join(pieces)
 
 
-def write_rows(path, texts):
-    """As JSON Lines, where a text's id is its number."""
+def write_rows(path, texts, **columns):
+    """As JSON Lines. A text's id is its number, and each column is a function of that."""
     with path.open("w", encoding="utf-8") as file:
         for number, text in enumerate(texts):
-            print(json.dumps({"id": str(number), "text": text}, ensure_ascii=False), file=file)
+            more = {name: column(number) for name, column in columns.items()}
+            row = {"id": str(number), "text": text, **more}
+            print(json.dumps(row, ensure_ascii=False), file=file)
     return path

@@ -1,16 +1,14 @@
 """From full-size WARCs to Megatron files on PostgreSQL, Celery and SeaweedFS, at two sizes.
 
-Each task's CPU time, memory and requests are measured, on a tenth of the files and on all, and so
-are the commands on both stores. Blocks grow with a run, so last come the blocks of a whole crawl.
+Each task's times, memory and requests are measured, on a tenth of the files and on all, and so are
+those of a takedown and of `gc`. Blocks grow with a run, so last come the blocks of a whole crawl.
 
 The WARCs are made in FOLDER, once. The stores take about as much again in the temporary folder.
-The servers' programs must be on PATH, as for the tests. Ten files take about half an hour.
+The servers' programs must be on PATH, as for the tests. Ten files take about twenty minutes.
 """
 
 import json
 import mmap
-import subprocess
-import sys
 from collections import Counter
 from pathlib import Path
 from unittest.mock import patch
@@ -26,11 +24,11 @@ from crawlsift.recipe.mix import Mix
 from crawlsift.stages import segments
 from crawlsift.storage.sources import open_store
 from crawlsift.storage.tables import read_batches
-from export_corpus import END, tokenizer_file
-from measuring import arguments, show
+from export_corpus import gpt2_tokens, tokenizer_file
+from measuring import arguments, command, in_new_process, show
 from rehearsal_crawl import warcs
 from rehearsal_meter import measured, show_costs, take_costs
-from rehearsal_stack import BUCKET, CRAWL, Stack, in_new_process, recipe_with, serving
+from rehearsal_stack import BUCKET, CRAWL, Stack, recipe_with, serving
 from running import run_stages
 
 REAL, TRAINING = "real", "training-set"
@@ -44,14 +42,12 @@ def mapped(path):
         return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
 
 
-def command(*words):
-    program = [sys.executable, rehearsal_meter.__file__, *map(str, words)]
-    subprocess.run(program, check=True, stdout=subprocess.DEVNULL)
+def measured_command(*words):
+    command(*words, program=[rehearsal_meter.__file__])
 
 
 def mix_settings():
-    counting = {"tokenizer": tokenizer_file(), "end_of_text": END}
-    return {"name": TRAINING, "sources": [CRAWL, REAL], **counting}
+    return {"name": TRAINING, "sources": [CRAWL, REAL], **gpt2_tokens()}
 
 
 def show_funnels(store):
@@ -123,15 +119,10 @@ def run_dags(stack, store, files, overrides, title):
     show_storage(f"{title}: storage", store, ["work", "releases", EXPORT])
 
 
-def run_commands(store, scratch):
+def run_upkeep(store):
     url = next(open_release(store, CRAWL).documents())["url"][0].as_py()
-    command("list", store)
-    command("explain", store, url)
-    command("report", store, "--to", scratch / "report.html")
-    command("verify", store, "--name", CRAWL)
-    command("cat", store, "--name", CRAWL)
-    command("takedown", store, "--url", url, "--workers", 1)
-    command("gc", store, "--yes")
+    measured_command("takedown", store, "--url", url, "--workers", 1)
+    measured_command("gc", store, "--yes")
 
 
 def ingest_in_large_blocks(store, overrides):
@@ -159,12 +150,11 @@ def main(data, folder, files, mib):
         for count in (max(files // 10, 1), files):
             store, title = f"{BUCKET}/{count}", f"{count} x {mib:,} MiB"
             command("run", Path(data, "pages"), "--store", store, "--name", REAL, "--workers", 1)
-            take_costs()
             with serving(data, list(map(mapped, paths[:count]))) as overrides:
                 run_dags(stack, store, count, overrides, title)
                 if count == files:
                     run_large_blocks(store, overrides)
-            run_commands(store, stack.folder)
+            run_upkeep(store)
             show_costs(f"{title}: commands, start-up included", take_costs())
 
 

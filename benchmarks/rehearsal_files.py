@@ -3,12 +3,13 @@
 First a crawl of tiny files, whose stages run in one process, as for `crawlsift run --workers 1`.
 
 Then the planning of a whole crawl from its real listing, each step in a process of its own, as
-under Airflow. No WARC is read: every shard is found done, with a part like that of the real pages.
-Dedup is off, since its parts must fit one another; whole_crawl.py works out what it adds.
+under Airflow. No WARC is read: each shard is handed a part like that of the real pages.
+Dedup's shuffle files have rows for every partition that they could, which makes the most to plan.
 
 The servers' programs must be on PATH, as for the tests.
 """
 
+from base64 import b64encode
 from contextlib import nullcontext
 from functools import partial
 from itertools import islice
@@ -16,19 +17,22 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
+import numpy as np
+
 from crawlsift import pipeline
 from crawlsift.jobs import ingest
 from crawlsift.storage.files import sha256
 from crawlsift.storage.sources import open_store
-from measuring import arguments
+from measuring import arguments, in_new_process
 from rehearsal_crawl import records
 from rehearsal_meter import measured, show_costs, take_costs
-from rehearsal_stack import BUCKET, CRAWL, STORAGE, Stack, in_new_process, recipe_with, serving
+from rehearsal_stack import BUCKET, CRAWL, STORAGE, Stack, recipe_with, serving
 from running import run_stages
 
-PLANNED = ("extract", "filter", "select", "write", "takedown", "inspect")
-"""The stages that have shards without dedup, and those that take in their results."""
-NO_DEDUP = "dedup=off"
+LAST_PLANNED = "inspect"
+"""The stages after it have few shards, or no more than it has."""
+SHUFFLE_BYTES = 16 << 20
+"""Of each file. It decides only the rounds of `elect`, and is about a partition's pairs."""
 
 
 def run_tiny_files(data, files):
@@ -42,23 +46,52 @@ def real_run(data, store):
     """Of all the real pages as one file."""
     warc = b"".join(path.read_bytes() for path in sorted(Path(data, "pages").iterdir()))
     with serving(data, [warc]) as overrides:
-        _, done = run_stages(store, [CRAWL], recipe_with([*overrides, NO_DEDUP]), nullcontext)
+        _, done = run_stages(store, [CRAWL], recipe_with(overrides), nullcontext)
     return pipeline.collect(store, done)
 
 
-def part_like(real, _, address):
+def shuffles_of(shard):
+    """For each shuffle file that it would write: its kind, and which partitions have rows."""
+    hashes = [True] * getattr(shard, "partitions", 0)
+    blocks = [True] * len(getattr(shard, "block_starts", ()))
+    match shard.name:
+        case "index":
+            return [("digests", hashes), ("bands", hashes)]
+        case "match":
+            return [("pairs", hashes)]
+        case "elect":
+            return [("removals", blocks)] * len(shard.rounds)
+        case "cluster":
+            return [("verdicts", blocks)]
+        case "sentences":
+            own = [start == shard.block.first for start in shard.block_starts]
+            return [("cuts", own), ("passages", hashes)]
+        case "repeats":
+            return [("cuts", blocks)]
+    return []
+
+
+def part_like(real, space, shard):
     """With names and checksums of its own, or equal strings would share their memory."""
-    (part,) = real.manifest(address.split("/")[1]).parts
-    own = [
-        file.model_copy(
-            update={"key": (key := f"{address}/{file.name}"), "sha256": sha256(key.encode())}
-        )
-        # Planning reads some excerpts.
-        if file.kind != "excerpts"
-        else file
-        for file in part.files
-    ]
-    return part.model_copy(update={"files": own})
+    (part,) = real.manifest(shard.name).parts or [space.part()]
+
+    def own(file, **changes):
+        key = f"{space.folder}/{changes.get('name', file.name)}"
+        return file.model_copy(update={"key": key, "sha256": sha256(key.encode()), **changes})
+
+    for file in part.files:
+        if file.kind == "excerpts":  # Planning reads some of these.
+            space.adopt(file)
+        elif file.kind == "fingerprints":
+            space.adopt(own(file, rows=sum(each.rows for each in shard.documents)))
+        elif not file.offsets:
+            space.adopt(own(file))
+    shuffle = real.manifest("index").files("bands")[0]
+    for number, (kind, has_rows) in enumerate(shuffles_of(shard)):
+        ends = np.cumsum([0, *has_rows]) * (SHUFFLE_BYTES // len(has_rows))
+        offsets = b64encode(ends.astype("<u4").tobytes()).decode()
+        space.adopt(own(shuffle, kind=kind, name=f"{kind}-{number:05}.shuffle", offsets=offsets))
+    return part.model_copy(update={"files": space.part().files})
 
 
 def measured_call(name, function, *more):
@@ -69,15 +102,14 @@ def measured_call(name, function, *more):
 def plan_crawl(data, real, count):
     store, step = real.store, partial(in_new_process, measured_call)
     with serving(data, [b""] * count) as overrides:
-        done = [step("discover", ingest.start, store, [CRAWL], recipe_with([*overrides, NO_DEDUP]))]
+        done = [step("discover", ingest.start, store, [CRAWL], recipe_with(overrides))]
     for name, stage in ingest.STAGES.items():
-        if name not in PLANNED:
-            tasks = pipeline.plan(store, stage, done)
-        else:
-            tasks = step(f"plan_{name}", pipeline.plan, store, stage, done)
-        if name == PLANNED[-1]:
+        tasks = step(f"plan_{name}", pipeline.plan, store, stage, done)
+        if name == LAST_PLANNED:
             break
-        with patch.object(pipeline, "finished_part", partial(part_like, real)):
+        with patch.multiple(
+            pipeline, finished_part=lambda *_: None, _work=partial(part_like, real)
+        ):
             done = [pipeline.work(store, task) for task in tasks]
     show_costs(f"Planning {count:,} files", take_costs())
 

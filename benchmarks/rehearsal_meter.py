@@ -16,7 +16,7 @@ from pathlib import Path
 from runpy import run_module
 from urllib.request import urlopen
 
-from measuring import cpu_seconds, show
+from measuring import cpu_seconds, peak_mib, reset_peak, show
 
 METRICS, READINGS = "REHEARSAL_METRICS", "REHEARSAL_READINGS"
 """Variables: the address of SeaweedFS's metrics, and the file."""
@@ -47,14 +47,13 @@ def _totals():
 
 @contextmanager
 def measured(name):
-    Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
+    reset_peak()
     before = _totals()
     try:
         yield
     finally:
-        peak = re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
         with Path(os.environ[READINGS]).open("a") as file:
-            print(json.dumps([name, int(peak[1]) >> 10, _totals() - before]), file=file)
+            print(json.dumps([name, peak_mib(), _totals() - before]), file=file)
 
 
 def take_costs():

@@ -3,9 +3,8 @@
 import gzip
 import os
 import sys
-from concurrent.futures import ProcessPoolExecutor
+import time
 from contextlib import contextmanager
-from multiprocessing import get_context
 from pathlib import Path
 
 import psutil
@@ -68,7 +67,9 @@ class Stack(Cluster):
     def showing_services(self, title):
         lasting = {name: each for (name, _), each in self.processes.items() if each.poll() is None}
         before = {name: tree_cpu(each) for name, each in lasting.items()}
+        start = time.perf_counter()
         yield
+        title += f", which took {time.perf_counter() - start:,.0f} s by the clock"
         rows = (
             [name, f"{tree_cpu(each) - before[name]:,.0f}", f"{_held(each) >> 20:,}"]
             for name, each in lasting.items()
@@ -95,9 +96,3 @@ def serving(data, files):
 
 def recipe_with(overrides):
     return load_recipe("default", parse_overrides(overrides))
-
-
-def in_new_process(function, *more):
-    """So that its peak memory is its own."""
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        return pool.submit(function, *more).result()

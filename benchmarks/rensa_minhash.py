@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 from rensa import RMinHash, RMinHashDeduplicator
 
-from planting import WIDTH
+from planting import WIDTH, windows
 
 PERMUTATIONS, BANDS, THRESHOLD = 128, 16, 0.8
 _BATCH_ROWS = 200
@@ -30,8 +30,7 @@ def _words(line):
 
 
 def _shingles(line):
-    words = _words(line)
-    return list(map(" ".join, zip(*(words[at:] for at in range(WIDTH)), strict=False)))
+    return list(map(" ".join, windows(_words(line))))
 
 
 def _copy_survivors(rows, output, survives):

@@ -6,7 +6,6 @@ The peers take shingles and not text, so they get the quickest fair way to make 
 """
 
 import re
-import sys
 
 import datasketch
 import pyarrow as pa
@@ -15,7 +14,8 @@ from rensa import RMinHash
 from crawlsift.algorithms.compiled import Texts
 from crawlsift.algorithms.minhash import permutations, signatures
 from crawlsift.algorithms.shingles import WORDS
-from measuring import median_cpu, read_texts, show
+from measuring import arguments, median_cpu, read_texts, show
+from planting import WIDTH, windows
 
 TOKENIZERS = {
     "web-en": str.split,
@@ -25,8 +25,7 @@ TOKENIZERS = {
 
 def compare(texts, tokenize):
     def shingles(text):
-        tokens = tokenize(text.lower())
-        return list(map(" ".join, zip(*(tokens[at:] for at in range(5)), strict=False)))
+        return list(map(" ".join, windows(tokenize(text.lower()))))
 
     def with_rensa():
         for text in texts:
@@ -38,7 +37,7 @@ def compare(texts, tokenize):
         datasketch.MinHash.bulk((map(str.encode, shingles(text)) for text in texts), num_perm=128)
 
     column = Texts.of(pa.array(texts))
-    ours = median_cpu(lambda: signatures(column, WORDS, 5, permutations(128)))
+    ours = median_cpu(lambda: signatures(column, WORDS, WIDTH, permutations(128)))
     peers = map(median_cpu, (with_rensa, with_datasketch))
     cells = [f"{1e6 * seconds / len(texts):.0f} ({seconds / ours:.0f}x)" for seconds in peers]
     return [f"{1e6 * ours / len(texts):.1f}", *cells]
@@ -53,4 +52,4 @@ def main(data):
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main(**arguments(__doc__, "data"))

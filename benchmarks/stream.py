@@ -22,8 +22,8 @@ import numpy as np
 
 import crawlsift
 from crawlsift.jobs.stream import GROWTH
-from crawlsift.storage.folder import Folder
 from measuring import Stopwatch, arguments, cpu_seconds, read_texts, show
+from running import CountingFolder
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
 from corpus import write_rows
@@ -52,54 +52,19 @@ def send(topic, rows):
         topic.send(*rows[partition::PARTITIONS], partition=partition)
 
 
-class Metered(Folder):
-    """Counts what would be requests to S3, and their bytes."""
-
-    def __init__(self, path):
-        super().__init__(path)
-        self.counts = Counter()
-
-    def get(self, key, within=None):
-        data = super().get(key, within)
-        self.counts.update(requests=1, read=len(data or b""))
-        return data
-
-    def _write(self, key, data, draft_name):
-        self.counts.update(requests=1, written=len(data))
-        super()._write(key, data, draft_name)
-
-    def entry(self, key):
-        self.counts.update(requests=1)
-        return super().entry(key)
-
-    def children(self, folder):
-        self.counts.update(requests=1)
-        return super().children(folder)
-
-    def walk(self, folder):
-        self.counts.update(requests=1)
-        return super().walk(folder)
-
-    def purge(self, keys, within):
-        self.counts.update(requests=bool(keys))
-        super().purge(keys, within)
-
-
 def costs(broker, rows, folder, size, batches):
     """Of each batch, with the merge before it if there was one."""
-    topic, store = broker.topic(folder.name, PARTITIONS), Metered(folder)
+    topic, store = broker.topic(folder.name, PARTITIONS), CountingFolder(folder)
     stop, found, since = Event(), [], []
 
     def begin():
         send(topic, list(islice(rows, size)))
-        store.counts.clear()
-        since[:] = cpu_seconds(), time.monotonic()
+        store.take_counts()
+        since.append(cpu_seconds())
 
     def published(release):
-        ended = cpu_seconds() - since[0], time.monotonic() - since[1]
-        counts = store.counts.copy()
         if release.manifest.pages == size * (len(found) + 1):
-            found.append(counts + Counter(cpu=ended[0], seconds=ended[1]))
+            found.append(Counter(cpu=cpu_seconds() - since.pop()) + store.take_counts())
             stop.set() if len(found) == batches else begin()
 
     begin()
@@ -154,12 +119,12 @@ def delay(broker, data, folder, rate, seconds):
 
 def ageing(broker, data, folder, size, batches):
     found = costs(broker, documents(data, 3), folder / "age", size, batches)
-    dearest = max(range(batches), key=lambda number: found[number]["written"])
+    dearest = max(range(batches), key=lambda number: found[number]["bytes_written"])
     spans = [(1, 1 + GROWTH), (batches - GROWTH, batches), (0, batches), (dearest, dearest + 1)]
     rows = []
     for (first, stop), note in zip(spans, ["", "", "", ", after the largest merge"], strict=True):
         total, count = sum(found[first:stop], Counter()), stop - first
-        sizes = (f"{total[key] / count / 1e6:.2f}" for key in ("read", "written"))
+        sizes = (f"{total[key] / count / 1e6:.2f}" for key in ("bytes_read", "bytes_written"))
         span = f"{first + 1} to {stop}" if count > 1 else stop
         requests = f"{total['requests'] / count:.0f}"
         rows.append([f"{span}{note}", f"{total['cpu'] / count:.2f}", *sizes, requests])
