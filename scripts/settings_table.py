@@ -1,39 +1,52 @@
-"""Rewrite the table of settings in docs/recipes.md from the recipe's types."""
+"""Rewrite the manual's tables of settings from their types."""
 
 import json
+import re
 from pathlib import Path
 
 from pydantic_core import to_jsonable_python
 
 from crawlsift.recipe import Recipe
 from crawlsift.recipe.layers import sections_of
+from crawlsift.recipe.mix import Mix
+from crawlsift.recipe.synthesis import SynthesisSettings
 
-PAGE = Path(__file__).parent.parent / "docs/recipes.md"
+DOCS = Path(__file__).parent.parent / "docs"
 HEADING = "| Setting | Default | Meaning |\n|---|---|---|\n"
-DESCRIBED_ELSEWHERE = {"filter.rules"}
+# Each page's type, and those of its sections that another page describes.
+PAGES = {
+    DOCS / "recipes.md": (Recipe, {"filter.rules"}),
+    DOCS / "training.md": (Mix, set()),
+    DOCS / "synthesis.md": (SynthesisSettings, {"filter", "dedup", "validation"}),
+}
 
 
-def rows(section, prefix=""):
+def default_of(field, is_section):
+    if field.is_required():
+        return "required"
+    default = field.get_default(call_default_factory=True)
+    if is_section:
+        return "on" if default else "off"
+    if default is None:
+        return "none"
+    return f"`{json.dumps(to_jsonable_python(default)).replace(chr(34), '')}`"
+
+
+def rows(section, elsewhere, prefix=""):
     inner = sections_of(section)
     for name, field in section.model_fields.items():
-        key = prefix + name
-        if field.is_required():
-            default = "required"
-        elif name in inner:
-            default = "on" if field.default else "off"
-        elif field.default is None:
-            default = "none"
-        else:
-            default = f"`{json.dumps(to_jsonable_python(field.default)).replace(chr(34), '')}`"
-        if field.description or name not in inner:
-            yield f"| `{key}` | {default} | {' '.join((field.description or '').split())} |\n"
-        if name in inner and key not in DESCRIBED_ELSEWHERE:
-            yield from rows(inner[name], f"{key}.")
+        key, meaning = prefix + name, " ".join((field.description or "").split())
+        if meaning or name not in inner:
+            yield f"| `{key}` | {default_of(field, name in inner)} | {meaning} |\n"
+        if name in inner and key not in elsewhere:
+            yield from rows(inner[name], elsewhere, f"{key}.")
 
 
-def page():
-    return PAGE.read_text().partition(HEADING)[0] + HEADING + "".join(rows(Recipe))
+def rewritten(page):
+    before, after = re.split(rf"{re.escape(HEADING)}(?:\|.*\n)*", page.read_text())
+    return before + HEADING + "".join(rows(*PAGES[page])) + after
 
 
 if __name__ == "__main__":
-    PAGE.write_text(page())
+    for page in PAGES:
+        page.write_text(rewritten(page))

@@ -1,4 +1,5 @@
 import re
+import runpy
 
 from processes import ROOT
 
@@ -31,3 +32,9 @@ def test_every_link_leads_to_a_file_and_a_heading():
 def test_the_readme_lists_every_page():
     listed = set(re.findall(r"\]\(docs/(\w+\.md)\)", prose(ROOT / "README.md")))
     assert listed == {page.name for page in ROOT.glob("docs/*.md")}
+
+
+def test_it_lists_todays_settings():
+    script = runpy.run_path(str(ROOT / "scripts/settings_table.py"))
+    for page in script["PAGES"]:
+        assert page.read_text() == script["rewritten"](page), "run scripts/settings_table.py"

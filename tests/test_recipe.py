@@ -1,10 +1,7 @@
-import runpy
-
 import pytest
 
 from crawlsift.errors import CrawlsiftError
 from crawlsift.recipe import Recipe, built_in_recipes, load_recipe, parse_overrides
-from processes import ROOT
 
 
 def overridden(*assignments, recipe="default"):
@@ -121,11 +118,6 @@ def test_a_mistaken_override_is_explained(assignment, message):
 def test_a_mistaken_file_is_explained(tmp_path, text, message):
     with pytest.raises(CrawlsiftError, match=message):
         from_text(tmp_path, text)
-
-
-def test_the_manual_lists_todays_settings():
-    script = runpy.run_path(ROOT / "scripts/settings_table.py")
-    assert script["PAGE"].read_text() == script["page"](), "run scripts/settings_table.py"
 
 
 def test_an_emoji_that_json_escaped_is_one_character():
