@@ -2,6 +2,7 @@ import io
 import math
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor, wait
 
 import pyarrow.parquet as pq
@@ -158,6 +159,18 @@ def test_a_run_waits_for_a_sweep_and_a_second_sweep_is_refused(inputs, tmp_path)
         assert again.result()
 
 
+def test_a_sweep_that_stalls_lets_runs_go_on_and_stops(tmp_path, monkeypatch):
+    store, now = open_store(tmp_path), time.time()
+    with claims.sweeping(store) as keep_lease:
+        for seconds in (100, 200):
+            monkeypatch.setattr(time, "time", lambda later=now + seconds: later)
+            keep_lease()
+        monkeypatch.setattr(time, "time", lambda: now + 400)
+        claims.renew(store, "work/runs/waiting")
+        with pytest.raises(CrawlsiftError, match="gc stalled"):
+            keep_lease()
+
+
 def test_the_command_removes_only_when_told_and_only_its_own_files(inputs, tmp_path):
     store = tmp_path / "store"
     release = run(inputs, store)
@@ -166,6 +179,8 @@ def test_the_command_removes_only_when_told_and_only_its_own_files(inputs, tmp_p
         store / "work/notes.txt",
         store / "work/extract/mine/a.txt",
         store / "releases/main/a.txt",
+        store / "releases/.ipynb_checkpoints/a.txt",
+        store / "releases/main copy/a.txt",
     ]
     for path in (leftover, *mine):
         path.parent.mkdir(exist_ok=True)

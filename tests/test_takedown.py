@@ -201,6 +201,16 @@ def test_the_excerpt_of_a_rejected_page_is_taken_down_too(store):
     assert sample.url not in {each.url for each in amended.profile.figures.samples if each.excerpt}
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_the_list_can_be_edited(store, encoding):
+    store.mkdir()
+    (store / "takedowns.json").write_text('{"format": 1,\r\n"domains": ["a.org"]}', encoding)
+    assert Takedowns.read(open_store(store)).domains == ("a.org",)
+    (store / "takedowns.json").write_text('{"format": 1,\r\n"domains": [,]}', encoding)
+    with pytest.raises(CrawlsiftError, match=r"takedowns.json is damaged: .* line 2"):
+        Takedowns.read(open_store(store))
+
+
 def test_a_list_from_a_newer_version_stops_a_run(inputs, store):
     store.mkdir()
     (store / "takedowns.json").write_text(json.dumps({"format": 2, "domains": ["gone.org"]}))

@@ -31,6 +31,23 @@ LINEAGE = pa.schema(
 )
 """The further columns of a release that holds text written by a model."""
 
+SPLICED = {f"spliced_{name}": name for name in ("id", "url", "domain")}
+"""These name the page, from the same source, whose text ends the row's."""
+
+MIXED = pa.schema(
+    [
+        *DOCUMENTS,
+        ("source", pa.string()),
+        ("copy", pa.int64()),
+        ("token_count", pa.int64()),
+        *((name, pa.string()) for name in SPLICED),
+    ]
+)
+"""The rows of a mix: documents, with where each came from."""
+
+ORIGINS = (("url", "domain"), ("spliced_url", "spliced_domain"))
+"""The columns that name each page whose text a row may hold."""
+
 LEDGER = pa.schema(
     [
         ("id", pa.string()),

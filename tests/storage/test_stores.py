@@ -10,6 +10,7 @@ import pytest
 from crawlsift.errors import CrawlsiftError
 from crawlsift.storage import shuffle
 from crawlsift.storage.files import DamagedFileError, File
+from crawlsift.storage.folder import Folder
 from crawlsift.storage.patterns import glob
 from crawlsift.storage.sources import open_store
 
@@ -106,6 +107,22 @@ def test_a_killed_update_leaves_nothing_that_outlasts_the_next(tmp_path):
     assert len(list(tmp_path.glob("*.draft"))) == 1
     assert open_store(tmp_path).update("a", lambda old: old or b"new") == b"new"
     assert list(tmp_path.glob("*.draft")) == []
+
+
+def test_a_file_that_goes_while_it_is_listed_is_not_there(tmp_path, monkeypatch):
+    def remove_and_describe(self, path):
+        path.unlink()
+        return describe(self, path)
+
+    def racing():
+        (store := Folder(tmp_path)).put("a/b", b"")
+        return store
+
+    describe = Folder._describe
+    monkeypatch.setattr(Folder, "_describe", remove_and_describe)
+    assert racing().children("a") == ([], [])
+    assert racing().entry("a/b") is None
+    assert list(racing().walk("a")) == []
 
 
 def test_a_missing_bucket_is_an_error_and_not_an_empty_store(bucket):

@@ -12,8 +12,10 @@ from typer.testing import CliRunner
 import crawlsift
 from chat_server import ChatServer, Refusal, completion, paragraph, rewrite
 from corpus import rows_of, run, write_rows
+from crawlsift import pipeline
 from crawlsift.cli import app
 from crawlsift.errors import CrawlsiftError
+from crawlsift.releases.takedowns import Takedowns
 from crawlsift.report.page import served
 from crawlsift.report.wording import meaning
 from crawlsift.synthesis.prompts import template_of
@@ -135,6 +137,22 @@ def test_a_takedown_reaches_rewrites_and_stored_answers(store, server):
     options = ["--model=tiny", "--style=qa", "--as=qa", "--set=synthesis.piece_bytes=700"]
     printed = command("synthesize", store, *options, "--dry-run", "--workers=1")
     assert "Pieces 100 Answers in the store 97" in " ".join(printed.split())
+
+
+def test_gc_leaves_a_run_in_progress_its_answers(store, server, monkeypatch):
+    def plan_and_sweep(opened, stage, done):
+        tasks = plan(opened, stage, done)
+        if stage.name == "vet":
+            Takedowns.record(opened, ["site5.org"], [])
+            crawlsift.collect_garbage(store, remove=True)
+        return tasks
+
+    plan = pipeline.plan
+    monkeypatch.setattr(pipeline, "plan", plan_and_sweep)
+    release = synthesize(store, server)
+    assert release.manifest.stages[-1].rejected == {"takedown": 18}
+    assert len(server.requests) == 3
+    assert crawlsift.collect_garbage(store).files["answers on pages taken down"] == 1
 
 
 def test_a_partial_release_has_the_rest_in_its_ledger(store, server):

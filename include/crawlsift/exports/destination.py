@@ -16,7 +16,6 @@ from crawlsift.exports.export import PROGRESS, Export, is_manifest
 from crawlsift.exports.manifest import MANIFEST, TOKENIZER, ExportManifest, Shard, Split
 from crawlsift.exports.order import TAG_LENGTH, Order
 from crawlsift.exports.tokenizer import Tokenizer
-from crawlsift.releases.manifest import parse_versioned
 from crawlsift.releases.release import TRAIN, VALIDATION
 from crawlsift.storage.files import DamagedFileError, File, Stored
 from crawlsift.storage.folder import DRAFT
@@ -131,7 +130,7 @@ class Destination:
         return self._parse(data, MANIFEST) if is_manifest(data) else None
 
     def _parse(self, data: bytes | None, key: str = _ORDER) -> Order | None:
-        return None if data is None else parse_versioned(Order, data, self.store.locate(key))
+        return None if data is None else Order.decode(data, self.store.locate(key))
 
     def _own_files(self) -> Iterator[tuple[Entry, str | None]]:
         """Shards and their receipts, each with its tag, and whatever killed writers have left."""

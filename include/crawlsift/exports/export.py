@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from crawlsift.errors import CrawlsiftError
 from crawlsift.exports.manifest import MANIFEST, TOKENIZER, ExportManifest, Shard, TokenizerFacts
 from crawlsift.exports.tokenizer import Tokenizer
-from crawlsift.releases.manifest import parse_versioned
 from crawlsift.releases.pointer import RELEASES
 from crawlsift.releases.release import TRAIN
 from crawlsift.storage.files import File, damage_among
@@ -55,7 +54,7 @@ def open_export(address: str | os.PathLike[str]) -> Export:
     """The export in a folder or at an s3:// address."""
     store = open_store(address)
     if (data := store.get(MANIFEST)) and is_manifest(data):
-        return Export(store, parse_versioned(ExportManifest, data, store.locate(MANIFEST)))
+        return Export(store, ExportManifest.decode(data, store.locate(MANIFEST)))
     folders = store.children("")[1]
     if PROGRESS in folders:
         raise CrawlsiftError(

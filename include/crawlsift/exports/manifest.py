@@ -25,6 +25,7 @@ integer or a boolean an int64, a float a float32, a list several, and a null is 
 from typing import Literal
 
 from crawlsift.storage.files import File, Stored
+from crawlsift.storage.versioned import Versioned
 
 FORMAT = 1
 MANIFEST = "manifest.json"
@@ -76,7 +77,7 @@ class Split(Stored):
         return cls(documents=documents, tokens=sum(shard.tokens for shard in shards), shards=shards)
 
 
-class ExportManifest(Stored):
+class ExportManifest(Versioned):
     format: int = FORMAT
     """The version of this file and of the layouts."""
     file_format: FileFormat

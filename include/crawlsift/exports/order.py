@@ -4,12 +4,13 @@ from typing import Self
 
 from crawlsift.exports.manifest import FORMAT, Exported, FileFormat, TokenizerFacts
 from crawlsift.exports.writers.writer import Compression
-from crawlsift.storage.files import Stored, short_digest
+from crawlsift.storage.files import short_digest
+from crawlsift.storage.versioned import Versioned
 
 TAG_LENGTH = 8
 
 
-class Order(Stored):
+class Order(Versioned):
     format: int = FORMAT
     file_format: FileFormat
     source: Exported

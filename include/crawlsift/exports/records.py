@@ -5,16 +5,16 @@ import re
 from datetime import UTC, datetime
 
 from crawlsift.exports.manifest import FORMAT, Exported, ExportManifest, FileFormat, TokenizerFacts
-from crawlsift.releases.manifest import parse_versioned
-from crawlsift.storage.files import Stored, short_digest
+from crawlsift.storage.files import short_digest
 from crawlsift.storage.sources import open_store
 from crawlsift.storage.store import Store
+from crawlsift.storage.versioned import Versioned
 
 EXPORTS = "exports"
 _KEY = re.compile(rf"{EXPORTS}/[0-9a-f]{{24}}\.json")
 
 
-class ExportRecord(Stored):
+class ExportRecord(Versioned):
     """The last export that was finished at one destination."""
 
     format: int = FORMAT
@@ -44,7 +44,7 @@ def list_exports(store: str | os.PathLike[str]) -> list[ExportRecord]:
     """The finished exports of a store's releases, by destination."""
     opened = open_store(store)
     records = [
-        parse_versioned(ExportRecord, data, opened.locate(file.key))
+        ExportRecord.decode(data, opened.locate(file.key))
         for file in opened.children(EXPORTS)[0]
         if _KEY.fullmatch(file.key) and (data := opened.get(file.key)) is not None
     ]

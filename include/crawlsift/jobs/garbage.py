@@ -28,7 +28,7 @@ from crawlsift.storage.files import DamagedFileError
 from crawlsift.storage.folder import DRAFT
 from crawlsift.storage.sources import open_store
 from crawlsift.storage.store import WORK, Entry, Store
-from crawlsift.synthesis.answers import forget_taken_down
+from crawlsift.synthesis.answers import files_to_forget
 
 _FILES_AT_ONCE = 1_000
 _ANSWERS = "answers on pages taken down"
@@ -60,7 +60,7 @@ def collect_garbage(
     spent = _spent_versions(before, takedowns)
     still_held = affected(latest(before), takedowns)
     stale = _stale_exports(opened, before) if takedowns else []
-    answers = forget_taken_down(opened, remove=remove)
+    answers = files_to_forget(opened, copy_the_rest=remove)
     with sweeping(opened) if remove else nullcontext(lambda: None) as keep_lease:
         runs = list(in_progress(opened, timedelta(days=idle_days)))
         claimed = {folder for run in runs for folder in run.folders}
@@ -75,8 +75,12 @@ def collect_garbage(
                 kept |= {version.folder for version in drop_versions(opened, name, spent)}
         needed = claimed.union(*(folders.get(each, [each]) for each in kept))
         garbage = Garbage(Counter(), Counter(), runs, still_held, stale)
-        if answers.files:
-            garbage.files[_ANSWERS], garbage.sizes[_ANSWERS] = answers
+        for key in (key for key in answers if folder_holding(key) not in claimed):
+            garbage.files[_ANSWERS] += 1
+            garbage.sizes[_ANSWERS] += answers[key]
+            if remove:
+                keep_lease()
+                opened.delete(key)
         for top in (WORK, RELEASES):
             files = _unneeded(opened, top, needed, claimed, keep_lease)
             while batch := list(islice(files, _FILES_AT_ONCE)):

@@ -14,6 +14,7 @@ from torch.utils.data import DataLoader, Sampler
 from crawlsift.errors import CrawlsiftError
 from crawlsift.loading.plan import Loadable, Order, Plan, Ticket, require_counts
 from crawlsift.releases.release import TRAIN
+from crawlsift.storage.versioned import refuse_newer
 
 FORMAT = 1
 """Of a saved state. Raise it with any change to the order of samples."""
@@ -113,8 +114,11 @@ class Loader(DataLoader[Any]):
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         """The next pass starts with the batch after the last one that was handed out."""
-        if not isinstance(state, Mapping) or not {"format", "epoch", "step"} <= state.keys():
+        if not isinstance(state, Mapping) or None in map(state.get, ("format", "epoch", "step")):
             raise CrawlsiftError("This is not a loader's state. Pass what `state_dict()` returned.")
+        epoch, step = state["epoch"], state["step"]
+        require_counts(0, format=state["format"], epoch=epoch, step=step)
+        refuse_newer(state["format"], FORMAT, "The loader's state")
         differences = [
             f"{name} was {state.get(name)!r} and is now {value!r}"
             for name, value in {"format": FORMAT, **self._settings}.items()
@@ -125,8 +129,6 @@ class Loader(DataLoader[Any]):
                 f"The state is of other data or settings: {'; '.join(differences)}. Restore them, "
                 "or leave the state out and start a new epoch with `set_epoch`."
             )
-        epoch, step = state["epoch"], state["step"]
-        require_counts(0, epoch=epoch, step=step)
         if step > len(self):
             raise CrawlsiftError(f"The state is at step {step}, but an epoch has {len(self)}.")
         self.set_epoch(epoch)

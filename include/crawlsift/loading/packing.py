@@ -17,8 +17,9 @@ from crawlsift.exports.tokenizer import Tokenizer
 from crawlsift.loading.lanes import Run
 from crawlsift.loading.plan import Order, Plan, Share, ceiling, require_counts
 from crawlsift.loading.rows import Rows
-from crawlsift.loading.stream import Cursor, Stream, StreamPlan, Window
+from crawlsift.loading.stream import Stream
 from crawlsift.loading.transforms import Transform
+from crawlsift.loading.windows import Cursor, Window, WindowPlan
 from crawlsift.releases.release import TRAIN
 from crawlsift.steps.augment import Augment
 
@@ -61,7 +62,7 @@ class PackedStream(Stream):
         tokens_a_step = self.length * order.batch_size * order.world_size
         places = ceiling(sum(self._expected_tokens), tokens_a_step) * order.world_size
         share = Share.of(places, 1, rank, order.world_size)
-        return StreamPlan(self, order, share, self._expected_tokens, places)
+        return WindowPlan(self, order, share, self._expected_tokens, places)
 
     def deal(self, window: Window, sizes: Sequence[int]) -> Callable[[int], Iterable[Any]]:
         documents = [sample[TOKENS] for sample in self.finished(window)]

@@ -2,9 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import partial
-from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -16,12 +14,13 @@ from crawlsift.errors import CrawlsiftError
 from crawlsift.exports.manifest import TOKENS
 from crawlsift.exports.tokenizer import Tokenizer
 from crawlsift.exports.tokenizer_files import load_tokenizer
-from crawlsift.loading.lanes import Lanes, Lineup, Run, shuffled
+from crawlsift.loading.lanes import Run
 from crawlsift.loading.loader import own_rank
-from crawlsift.loading.plan import Loadable, Order, Plan, Share, ceiling, require_counts
+from crawlsift.loading.plan import Order, Plan, Share, ceiling, require_counts
 from crawlsift.loading.readers import Sample
 from crawlsift.loading.source import open_source
 from crawlsift.loading.transforms import Transform, collated, emptied, transformed
+from crawlsift.loading.windows import Cursor, Window, Windowed, WindowPlan
 from crawlsift.releases.release import TRAIN
 from crawlsift.steps.augment import Augment, next_alike
 
@@ -29,12 +28,7 @@ _WINDOW_SAMPLES = 2048
 _WINDOW_BYTES = 16 << 20
 
 
-class Window(NamedTuple):
-    samples: list[Sample]
-    seeds: list[int]
-
-
-class Stream(Loadable, IterableDataset[Sample]):
+class Stream(Windowed, IterableDataset[Sample]):
     """A parquet, webdataset or tfrecord export, or any WebDataset shards, a sample at a time.
 
     A sample is augmented, then transformed, then tokenized. Only `train` is ever augmented.
@@ -77,9 +71,6 @@ class Stream(Loadable, IterableDataset[Sample]):
         self._tokenizes = bool(self.tokenizer) and not self.uses_stored_tokens
         self._read = self._columns_to_read()
 
-    def __len__(self) -> int:
-        return sum(shard.samples for shard in self.source.shards)
-
     def __iter__(self) -> Iterator[Sample]:
         """Every sample in its stored order, for a look at them. Training takes `data_loader`."""
         if get_worker_info() or own_rank()[1] > 1:
@@ -109,13 +100,12 @@ class Stream(Loadable, IterableDataset[Sample]):
     def plan(self, order: Order, rank: int) -> Plan:
         share = Share.of(len(self), order.batch_size, rank, order.world_size)
         counts = [shard.samples for shard in self.source.shards]
-        return StreamPlan(self, order, share, counts, len(self))
+        return WindowPlan(self, order, share, counts, len(self))
 
     def read(self, shard: int, start: int) -> Iterator[Sample]:
         return self.source.read(shard, start, self._read)
 
-    def window_of(self, runs: Sequence[Run], cursor: "Cursor", seed: int) -> Window:
-        """Read and augmented, in stored order."""
+    def window_of(self, runs: Sequence[Run], cursor: Cursor, seed: int) -> Window:
         samples = [sample for run in runs for sample in cursor.take(run)]
         seeds = seeds_of((f"{run.shard} {at}" for run in runs for at in run.samples), seed)
         if self.augment.enabled:
@@ -143,7 +133,6 @@ class Stream(Loadable, IterableDataset[Sample]):
         return samples
 
     def deal(self, window: Window, sizes: Sequence[int]) -> Callable[[int], Iterable[Any]]:
-        """What makes the batch of each of a window's steps, which take `sizes` samples."""
         bounds = np.cumsum([0, *sizes]).tolist()
 
         def batch(turn: int) -> list[Any]:
@@ -190,75 +179,6 @@ class Stream(Loadable, IterableDataset[Sample]):
                 f"The samples at {self.source.address} have no '{unknown[0]}'. They have: "
                 f"{', '.join(self._names)}."
             )
-
-
-class Cursor:
-    """Keeps a shard open, since a lane's next window starts where its last one ended."""
-
-    def __init__(self, stream: Stream) -> None:
-        self._stream = stream
-        self._open: dict[tuple[int, int], Iterator[Sample]] = {}
-
-    def take(self, run: Run) -> list[Sample]:
-        place = run.shard, run.samples.start
-        samples = self._open.pop(place, None) or self._stream.read(*place)
-        self._open.clear()
-        taken = list(islice(samples, len(run.samples)))
-        self._open[run.shard, run.samples.stop] = samples
-        return taken
-
-
-class _Lane:
-    def __init__(self, stream: Stream) -> None:
-        self.cursor = Cursor(stream)
-        self.coming: dict[tuple[int, int], Callable[[], Iterable[Any]]] = {}
-        """By epoch and step, what makes each batch that is left in the window."""
-
-
-class StreamPlan(Plan):
-    """A shard's weight is its part of the epoch, which is divided into `places`."""
-
-    def __init__(
-        self, stream: Stream, order: Order, share: Share, weights: list[int], places: int
-    ) -> None:
-        self._stream, self._order, self.share = stream, order, share
-        self._weights, self._places = weights, places
-        steps_a_window = ceiling(stream.window * share.steps * order.world_size, len(stream))
-        self._lanes = Lanes(share, stream.lanes, steps_a_window)
-        self.most_workers = self._lanes.count
-        self._open: dict[int, _Lane] = {}
-
-    def __len__(self) -> int:
-        return len(self._stream)
-
-    def tickets(self, first: int, workers: int) -> Iterator[range]:
-        return self._lanes.tickets(first, workers)
-
-    def batches(self, epoch: int, steps: range) -> Iterable[Any]:
-        step = steps.start
-        lane = self._open.setdefault(step % self._lanes.count, _Lane(self._stream))
-        if (epoch, step) not in lane.coming:
-            lane.coming.clear()
-            window = self._lanes.window_of(step)
-            sizes = [self.share.within(range(one, one + 1)) for one in window]
-            samples = self._read(epoch, self._lanes.places(window), lane.cursor)
-            batch = self._stream.deal(samples, sizes)
-            for turn in range(window.index(step), len(window)):
-                lane.coming[epoch, window[turn]] = partial(batch, turn)
-        return lane.coming.pop((epoch, step))()
-
-    def _read(self, epoch: int, places: range, cursor: Cursor) -> Window:
-        stream, order = self._stream, self._order
-        counts = [shard.samples for shard in stream.source.shards]
-        seed = order.seed_for("shards", epoch) if order.shuffle else None
-        runs = list(Lineup(counts, self._weights, self._places, seed).runs(places))
-        # Validation is the same in every epoch, even with a random transform.
-        noise = order.seed_for("noise", epoch if stream.split == TRAIN else 0)
-        samples, seeds = window = stream.window_of(runs, cursor, int(noise))
-        if not order.shuffle:
-            return window
-        turns = shuffled(len(samples), order.seed_for("window", epoch, places.start))
-        return Window([samples[turn] for turn in turns], [seeds[turn] for turn in turns])
 
 
 def _texts(samples: Iterable[Sample]) -> list[str]:

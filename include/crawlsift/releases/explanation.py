@@ -8,7 +8,7 @@ from functools import cache
 from itertools import chain, islice
 from typing import Any, Self
 
-from crawlsift.documents import LINEAGE
+from crawlsift.documents import LINEAGE, ORIGINS, SPLICED
 from crawlsift.errors import CrawlsiftError
 from crawlsift.releases.lookup import find, id_key, keys_for, rows_at
 from crawlsift.releases.reasons import survivor_release
@@ -23,7 +23,8 @@ _CONCURRENT_RELEASES = 8
 _WITHHELD = "[taken down]"
 _DOCUMENT_FACTS = (
     *("id", "url", "file_path", "offset", "date", "language", "duplicate_count"),
-    *("source", "spliced_id", "spliced_url"),
+    "source",
+    *SPLICED,
     *LINEAGE.names,
 )
 
@@ -70,9 +71,7 @@ class Fate(Stored):
         if (text := row.get("text")) is not None:
             # A step may have added a score under any name, such as `value`.
             known = {name: fact for name, fact in row.items() if name in _DOCUMENT_FACTS}
-            pages = (
-                (row.get(f"{whose}url"), row.get(f"{whose}domain")) for whose in ("", "spliced_")
-            )
+            pages = (map(row.get, columns) for columns in ORIGINS)
             # A superseded version holds such a text until `gc` removes it.
             is_withheld = takedowns and any(takedowns.covers(*page) for page in pages)
             known |= {

@@ -1,31 +1,17 @@
 """A release's `manifest.json`: what it holds, what it was made from, and how."""
 
-import json
 from collections import Counter
-from typing import Any, TypeVar
+from typing import Any
 
-from crawlsift.errors import CrawlsiftError
 from crawlsift.storage.files import File, Stored
+from crawlsift.storage.versioned import Versioned
 
 FORMAT = 1
-"""The version of a release's files and pointer, and of the store's takedowns."""
+"""The version of a release's files and pointer, its lookup's keys, and the store's takedowns."""
 
 MANIFEST = "manifest.json"
 REPORT = "validation/index.html"
 TAKEDOWNS = "takedowns.json"
-
-S = TypeVar("S", bound=Stored)
-
-
-def parse_versioned(kind: type[S], data: bytes, address: str) -> S:
-    try:
-        if json.loads(data)["format"] > FORMAT:
-            raise CrawlsiftError(f"{address} is in a newer format: upgrade crawlsift.")
-        return kind.model_validate_json(data)
-    except json.JSONDecodeError as error:
-        raise CrawlsiftError(f"{address} is damaged: {error}.") from None
-    except (ValueError, TypeError, KeyError):
-        raise CrawlsiftError(f"{address} is damaged.") from None
 
 
 class Input(Stored):
@@ -148,7 +134,7 @@ class Stream(Stored):
     """Of its documents, once it has had any."""
 
 
-class _Heading(Stored):
+class _Heading(Versioned):
     """A base of its own, so that these keys open the file."""
 
     format: int = FORMAT

@@ -9,9 +9,10 @@ from collections.abc import Callable, Container
 from datetime import datetime
 
 from crawlsift.errors import CrawlsiftError
-from crawlsift.releases.manifest import FORMAT, Contents, Validation, parse_versioned
-from crawlsift.storage.files import File, Stored
+from crawlsift.releases.manifest import FORMAT, Contents, Validation
+from crawlsift.storage.files import File
 from crawlsift.storage.store import Store
+from crawlsift.storage.versioned import Versioned
 
 RELEASES = "releases"
 _NAME = re.compile(r"\w[\w.-]{0,63}")
@@ -31,7 +32,7 @@ class Version(Contents):
     is_stream: bool = False
 
 
-class Pointer(Stored):
+class Pointer(Versioned):
     format: int = FORMAT
     versions: list[Version]
 
@@ -47,6 +48,12 @@ def folder_of(name: str) -> str:
             "starting with a letter or digit."
         )
     return f"{RELEASES}/{name}"
+
+
+def release_names(store: Store) -> list[str]:
+    """File managers and notebooks add folders of their own, such as `.ipynb_checkpoints`."""
+    names = (folder.rpartition("/")[2] for folder in store.children(RELEASES)[1])
+    return list(filter(_NAME.fullmatch, names))
 
 
 def read_versions(store: Store, name: str) -> list[Version]:
@@ -102,4 +109,4 @@ def _key(name: str) -> str:
 
 
 def _parse(data: bytes | None, store: Store, name: str) -> list[Version]:
-    return [] if data is None else parse_versioned(Pointer, data, store.locate(_key(name))).versions
+    return [] if data is None else Pointer.decode(data, store.locate(_key(name))).versions

@@ -7,6 +7,7 @@ from typing import Any
 
 from crawlsift.releases.manifest import FORMAT, StageCounts, Validation
 from crawlsift.storage.files import Stored, short_digest
+from crawlsift.storage.versioned import Versioned
 
 PROFILE = "profile.json"
 SAMPLES_PER_REASON = 5
@@ -64,7 +65,7 @@ class Figures(Stored):
         )
 
 
-class Profile(Stored):
+class Profile(Versioned):
     format: int = FORMAT
     recipe: str
     """A digest of the settings that decide the text. Releases that share it are comparable."""

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from crawlsift.errors import CrawlsiftError
 from crawlsift.releases.manifest import Contents, ReleaseManifest
-from crawlsift.releases.pointer import RELEASES, Version, read_versions
+from crawlsift.releases.pointer import Version, read_versions, release_names
 from crawlsift.releases.profile import Profile
 from crawlsift.storage.files import File, damage_among
 from crawlsift.storage.patterns import ANY_DEPTH, glob
@@ -33,6 +33,9 @@ class Release:
     version: Version
     _profile: list[Profile] = field(default_factory=list, init=False, repr=False, compare=False)
 
+    def __str__(self) -> str:
+        return f"{self.name}, version {self.version.number}"
+
     @property
     def location(self) -> str:
         """The folder that `datasets.load_dataset` takes."""
@@ -44,13 +47,13 @@ class Release:
 
     def read_manifest(self) -> ReleaseManifest:
         """For a pass over many releases: `manifest` is kept, and a crawl's is 50 MB."""
-        return ReleaseManifest.model_validate_json(self.version.manifest.read(self.store))
+        return ReleaseManifest.in_file(self.store, self.version.manifest)
 
     @property
     def profile(self) -> Profile:
         # Before Python 3.12, a cached_property has one lock, so threads would read in turn.
         if not self._profile:
-            self._profile.append(Profile.model_validate_json(self.version.profile.read(self.store)))
+            self._profile.append(Profile.in_file(self.store, self.version.profile))
         return self._profile[0]
 
     @property
@@ -131,7 +134,7 @@ class Release:
 def list_releases(store: str | os.PathLike[str]) -> list[Release]:
     """Every version of every release in a store, by name and then from the oldest."""
     opened = open_store(store)
-    names = [folder.rpartition("/")[2] for folder in opened.children(RELEASES)[1]]
+    names = release_names(opened)
     with ThreadPoolExecutor(_CONCURRENT_READS) as pool:
         return list(chain.from_iterable(pool.map(partial(versions_of, opened), names)))
 

@@ -8,12 +8,13 @@ from typing import Self
 import pyarrow as pa
 
 from crawlsift.algorithms.addresses import domains_of, page_name, url_parts
+from crawlsift.algorithms.charset import to_utf8
 from crawlsift.algorithms.domains import registered_domain
 from crawlsift.algorithms.pii.urls import fully_masked
 from crawlsift.errors import CrawlsiftError
-from crawlsift.releases.manifest import FORMAT, TAKEDOWNS, parse_versioned
-from crawlsift.storage.files import Stored
+from crawlsift.releases.manifest import FORMAT, TAKEDOWNS
 from crawlsift.storage.store import Store
+from crawlsift.storage.versioned import Versioned
 
 TAKEDOWN = "takedown"
 """The ledger's reason."""
@@ -21,7 +22,7 @@ TAKEDOWN = "takedown"
 _HOST = re.compile(r"[\w-]+(\.[\w-]+)+|\[[\da-f:.]+\]", re.ASCII)
 
 
-class Takedowns(Stored):
+class Takedowns(Versioned):
     format: int = FORMAT
     domains: tuple[str, ...] = ()
     """Each stands for its subdomains too, but `www.a.com` only for itself and `a.com`."""
@@ -75,7 +76,8 @@ class Takedowns(Stored):
 
     @classmethod
     def _parse(cls, data: bytes | None, store: Store) -> Self:
-        return cls() if data is None else parse_versioned(cls, data, store.locate(TAKEDOWNS))
+        # To undo a takedown, people edit the file.
+        return cls() if data is None else cls.decode(to_utf8(data), store.locate(TAKEDOWNS))
 
 
 def masked_name(url: str) -> tuple[str, str]:

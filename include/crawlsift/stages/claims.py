@@ -7,13 +7,14 @@ A run claims the folders that a stage needs before it starts the stage, and then
 import re
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
 from crawlsift.errors import CrawlsiftError
 from crawlsift.releases.pointer import RELEASES
 from crawlsift.storage.files import short_digest
+from crawlsift.storage.leases import Lease, is_leased
 from crawlsift.storage.store import RUNS, WORK, Store
 
 CLAIMS = "claims"
@@ -21,7 +22,7 @@ CLAIMS = "claims"
 _FOLDER = re.compile(rf'(?:{WORK}/\w+|{RELEASES}/[^/"]+)/[0-9a-f]{{12,}}')
 _SWEEP = f"{WORK}/sweep"
 _ALIVE = "alive"
-_SWEEP_LEASE = timedelta(minutes=2)
+_SWEEP_SECONDS = 120
 
 
 class Claims(NamedTuple):
@@ -38,7 +39,7 @@ def folders_named(text: str) -> list[str]:
 
 
 def folder_holding(key: str) -> str:
-    """The part, run or version that a file belongs to."""
+    """The part, run, version or prompt's answers that a file belongs to."""
     return "/".join(key.split("/")[:3])
 
 
@@ -51,7 +52,7 @@ def claim(store: Store, run: str, folders: Iterable[str]) -> None:
 def renew(store: Store, run: str) -> None:
     """Show that the run is in progress, and wait for any sweep to pass."""
     store.put(f"{run}/{_ALIVE}", b"")
-    while _is_leased(store.get(_SWEEP)):
+    while is_leased(store, _SWEEP):
         time.sleep(1)
         # The sweep may have taken this run for over, and removed the sign.
         store.put(f"{run}/{_ALIVE}", b"")
@@ -68,7 +69,8 @@ def remove_folders(store: Store, folders: Iterable[str], within: str) -> None:
 def in_progress(store: Store, idle: timedelta) -> Iterator[Claims]:
     """A run that was killed cannot say so. It counts as over once it has been idle this long."""
     for run in store.children(RUNS)[1]:
-        if (alive := store.entry(f"{run}/{_ALIVE}")) and _now() - alive.modified < idle:
+        alive = store.entry(f"{run}/{_ALIVE}")
+        if alive and datetime.now(UTC) - alive.modified < idle:
             files = store.children(f"{run}/{CLAIMS}")[0]
             folders = {folder for file in files for folder in _claimed(store, file.key)}
             yield Claims(run, alive.modified, {run, *folders})
@@ -77,26 +79,23 @@ def in_progress(store: Store, idle: timedelta) -> Iterator[Claims]:
 @contextmanager
 def sweeping(store: Store) -> Iterator[Callable[[], None]]:
     """Hold runs back. The sweep calls what this yields before each removal, to keep its lease."""
-    lease = b""
+    lease = Lease(store, _SWEEP, _SWEEP_SECONDS)
 
-    def extended(current: bytes | None) -> bytes:
-        if current != lease and _is_leased(current):
+    def take() -> None:
+        if not lease.take():
             raise CrawlsiftError("Another gc is at work in this store. Try again in two minutes.")
-        return (_now() + _SWEEP_LEASE).isoformat().encode()
 
     def keep() -> None:
-        nonlocal lease
-        if lease and not _is_leased(lease):
+        if not (left := lease.seconds_left()):
             raise CrawlsiftError("gc stalled for so long that runs may have gone on. Run it again.")
-        if not _is_leased(lease, for_at_least=_SWEEP_LEASE * 0.75):
-            lease = store.update(_SWEEP, extended)
+        if left < 0.75 * _SWEEP_SECONDS:
+            take()
 
-    keep()
+    take()
     try:
         yield keep
     finally:
-        if store.get(_SWEEP) == lease:
-            store.delete(_SWEEP)
+        lease.give_up()
 
 
 def _claimed(store: Store, key: str) -> list[str]:
@@ -107,13 +106,3 @@ def _claimed(store: Store, key: str) -> list[str]:
             "run end, or delete that file if the run is dead."
         )
     return (data or b"").decode().split()
-
-
-def _is_leased(lease: bytes | None, for_at_least: timedelta = timedelta()) -> bool:
-    with suppress(ValueError):
-        return datetime.fromisoformat((lease or b"").decode()) > _now() + for_at_least
-    return False
-
-
-def _now() -> datetime:
-    return datetime.now(UTC)

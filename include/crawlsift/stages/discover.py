@@ -3,7 +3,6 @@
 import gzip
 import os
 import re
-import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from glob import has_magic
@@ -13,15 +12,14 @@ from typing import TypeVar
 from crawlsift.algorithms.charset import to_utf8
 from crawlsift.errors import CrawlsiftError, NotFoundError
 from crawlsift.recipe.sections import DiscoverSettings
-from crawlsift.releases.manifest import MANIFEST, REPORT, ReleaseManifest, parse_versioned
+from crawlsift.releases.manifest import MANIFEST, REPORT, ReleaseManifest
 from crawlsift.sample import sample_files
 from crawlsift.stages.run import Source
 from crawlsift.storage import web
 from crawlsift.storage.failures import attempt
 from crawlsift.storage.files import sha256
 from crawlsift.storage.patterns import ANY_DEPTH, glob
-from crawlsift.storage.sources import SAMPLE, local_copy, open_store
-from crawlsift.storage.store import Entry
+from crawlsift.storage.sources import SAMPLE, entry_at, local_copy, open_store
 
 T = TypeVar("T")
 
@@ -110,9 +108,9 @@ def _expand(text: str, settings: DiscoverSettings, ignore: tuple[str, ...]) -> I
     address = _absolute(text, ".")
     if _LISTING.search(web.public(address)) and not has_magic(web.public(address)):
         return listed(address, settings.base)
-    if address.startswith(web.SCHEMES) or _entry(address):
+    if address.startswith(web.SCHEMES) or entry_at(address):
         return [Source(address=address)]
-    if _entry(f"{address.rstrip('/')}/{REPORT}"):
+    if entry_at(f"{address.rstrip('/')}/{REPORT}"):
         return _released(address.rstrip("/"))
     return _search(address, ignore)
 
@@ -120,7 +118,7 @@ def _expand(text: str, settings: DiscoverSettings, ignore: tuple[str, ...]) -> I
 def _released(location: str) -> Iterator[Source]:
     """A release's documents, without its ledger."""
     data = open_store(location).get(MANIFEST) or b""
-    for pattern in parse_versioned(ReleaseManifest, data, location).patterns("data/*"):
+    for pattern in ReleaseManifest.decode(data, location).patterns("data/*"):
         folder = location.rpartition("/")[0] if pattern.startswith("../") else location
         yield from _search(f"{folder}/{pattern.removeprefix('../')}", ())
 
@@ -174,15 +172,9 @@ def _absolute(address: str, folder: str) -> str:
     return os.path.realpath(Path(*map(os.path.expanduser, (folder, address))))
 
 
-def _entry(address: str) -> Entry | None:
-    folder, _, name = address.rpartition("/")
-    return open_store(folder or "/").entry(name) if name and folder != "s3:/" else None
-
-
 def stamp_of(address: str) -> str:
     if address.startswith(web.SCHEMES):
-        # If the server cannot say whether the file has changed, earlier work is not reused.
-        return web.stamp(address) or uuid.uuid4().hex
-    if entry := _entry(address):
+        return web.stamp(address)
+    if entry := entry_at(address):
         return entry.stamp
     raise NotFoundError(f"There is no file at {address}.")

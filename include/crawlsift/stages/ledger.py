@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from crawlsift.documents import LEDGER
@@ -23,6 +24,12 @@ def ledger_rows(
     rows = pa.record_batch(arrays, schema=LEDGER)
     counts.update(rows["reason"].to_pylist())
     return rows
+
+
+def verdict_columns(verdicts: pa.RecordBatch, threshold: float | None) -> dict[str, Any]:
+    """For `ledger_rows`. Only a near duplicate has a value, and so a limit."""
+    columns = {name: verdicts[name] for name in ("reason", "value", "duplicate_of")}
+    return columns | {"limit": np.where(verdicts["value"].is_valid(), threshold or np.nan, np.nan)}
 
 
 def kept_and_rejected(

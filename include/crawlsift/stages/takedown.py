@@ -5,13 +5,14 @@ and is all that it takes to amend a published release.
 """
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import Self
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from crawlsift.documents import LEDGER
+from crawlsift.documents import LEDGER, ORIGINS
 from crawlsift.releases.manifest import StageCounts
 from crawlsift.releases.takedowns import TAKEDOWN, Takedowns
 from crawlsift.stages.draft import Draft
@@ -19,9 +20,6 @@ from crawlsift.stages.ledger import ledger_rows
 from crawlsift.stages.run import Output, Run
 from crawlsift.stages.stage import Stage, Workspace
 from crawlsift.storage.tables import TableWriter, read_batches, read_whole
-
-_OWN, _SPLICED = ("url", "domain"), ("spliced_url", "spliced_domain")
-"""A row of a mix may end in another page's text."""
 
 
 class Takedown(Stage):
@@ -69,8 +67,8 @@ class Takedown(Stage):
 
     def _sift(self, file: Output, space: Workspace) -> Iterator[pa.RecordBatch]:
         """Keep what is left of a file of documents, and yield ledger rows for the rest."""
-        names = read_whole(space.store, file, [*_OWN, *_SPLICED]).to_pydict()
-        origins = [(names[url], names[domain]) for url, domain in (_OWN, _SPLICED) if url in names]
+        names = read_whole(space.store, file, list(chain(*ORIGINS))).to_pydict()
+        origins = [(names[url], names[domain]) for url, domain in ORIGINS if url in names]
         is_lost = np.any([list(map(self.takedowns.covers, *each)) for each in origins], axis=0)
         if not is_lost.any():
             space.adopt(file)

@@ -2,7 +2,7 @@
 
 import os
 import uuid
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -17,7 +17,9 @@ DRAFT = ".draft"
 
 
 class Folder(Store):
-    def __init__(self, path: str | Path) -> None:
+    def __init__(self, path: str | Path, *, is_scratch: bool = False) -> None:
+        """Nothing in a scratch folder is read after a power cut, so no write waits for the disk."""
+        self._is_scratch = is_scratch
         self.root = Path(path).expanduser().resolve()
         self.address = str(self.root)
 
@@ -41,7 +43,7 @@ class Folder(Store):
             try:
                 with draft.open("wb") as file:
                     file.write(data)
-                    if not is_part:
+                    if not (is_part or self._is_scratch):
                         # Otherwise a power cut could leave a pointer to files that never landed.
                         file.flush()
                         os.fsync(file.fileno())
@@ -71,22 +73,25 @@ class Folder(Store):
 
     def walk(self, folder: str) -> Iterator[Entry]:
         for parent, _, names in os.walk(self.root / folder):
-            for name in names:
-                with suppress(FileNotFoundError):  # A run has just renamed its draft.
-                    yield self._describe(Path(parent, name))
+            yield from self._entries(Path(parent, name) for name in names)
 
     def entry(self, key: str) -> Entry | None:
         path = self.root / key
         with attempt(f"read {path}"):
-            return self._describe(path) if path.is_file() else None
+            return next(self._entries([path]), None) if path.is_file() else None
 
     def children(self, folder: str) -> tuple[list[Entry], list[str]]:
-        path = self.root / folder
+        path, found = self.root / folder, []
         with attempt(f"list {path}"):
-            found = sorted(path.iterdir()) if path.is_dir() else []
+            with suppress(FileNotFoundError, NotADirectoryError):
+                found = sorted(path.iterdir())
             whole = [child for child in found if child.suffix != DRAFT and not child.is_dir()]
-            files = list(map(self._describe, whole))
-            return files, [self._key(child) for child in found if child.is_dir()]
+            return list(self._entries(whole)), [self._key(each) for each in found if each.is_dir()]
+
+    def _entries(self, paths: Iterable[Path]) -> Iterator[Entry]:
+        for path in paths:
+            with suppress(FileNotFoundError):  # Another process has just renamed or removed it.
+                yield self._describe(path)
 
     def _key(self, path: Path) -> str:
         return path.relative_to(self.root).as_posix()

@@ -15,7 +15,7 @@ from crawlsift.storage.cache import cached
 from crawlsift.storage.failures import attempt
 from crawlsift.storage.folder import Folder
 from crawlsift.storage.scratch import scratch_folder
-from crawlsift.storage.store import Store
+from crawlsift.storage.store import Entry, Store
 
 SAMPLE = "sample://"
 """The built-in crawl's files have the same address on every machine."""
@@ -33,6 +33,12 @@ def open_store(address: str | os.PathLike[str]) -> Store:
     if "://" in address or not address:
         raise CrawlsiftError(f"'{address}' is neither a folder nor an s3:// address.")
     return Folder(address)
+
+
+def entry_at(address: str) -> Entry | None:
+    """The file at an absolute path or an s3:// address, if it is one."""
+    folder, _, name = address.rpartition("/")
+    return open_store(folder or "/").entry(name) if name and folder != "s3:/" else None
 
 
 @contextmanager

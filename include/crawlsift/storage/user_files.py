@@ -3,7 +3,6 @@
 import hashlib
 import os
 import time
-import uuid
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -14,7 +13,7 @@ from crawlsift.storage import web
 from crawlsift.storage.cache import cached
 from crawlsift.storage.failures import attempt
 from crawlsift.storage.patterns import ANY_DEPTH, glob
-from crawlsift.storage.sources import kept_copy, open_store
+from crawlsift.storage.sources import entry_at, kept_copy, open_store
 
 _TRUST = 20
 """A server's answer stands for this many times as long as it took, which bounds its cost."""
@@ -84,11 +83,10 @@ def _local_files(path: str, _changed: tuple[int, ...]) -> tuple[UserFile, ...]:
 
 
 def _find(address: str) -> tuple[UserFile, ...]:
-    folder, _, name = web.public(address).rstrip("/").rpartition("/")
-    top = PurePosixPath(name)
+    top = PurePosixPath(web.public(address).rstrip("/").rpartition("/")[2])
     if address.startswith(web.SCHEMES):
-        return (UserFile(address, web.stamp(address) or uuid.uuid4().hex, top),)
-    if folder != "s3:/" and (entry := open_store(folder or "/").entry(name)):
+        return (UserFile(address, web.stamp(address), top),)
+    if entry := entry_at(address):
         return (UserFile(address, entry.stamp, top),)
     store = open_store(address)
     if not (found := sorted(glob(store, [ANY_DEPTH]))):

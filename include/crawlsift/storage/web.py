@@ -1,5 +1,6 @@
 """Input files on a web server."""
 
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -25,8 +26,8 @@ def public(address: str) -> str:
     return address.partition("?")[0] if address.startswith(SCHEMES) else address
 
 
-def stamp(url: str) -> str | None:
-    """What the server says of the file's version, if anything."""
+def stamp(url: str) -> str:
+    """What the server says of the file's version. If nothing, it is new each time."""
 
     def ask() -> str | None:
         # Not HEAD, which a URL signed for GET forbids. The body is left unread.
@@ -34,7 +35,7 @@ def stamp(url: str) -> str | None:
             tag = response.headers.get("ETag") or response.headers.get("Last-Modified")
             return tag and f"{response.headers.get('Content-Length')} {tag}"
 
-    return downloads.patiently(ask)
+    return downloads.patiently(ask) or uuid.uuid4().hex
 
 
 def download(url: str, path: Path) -> None:

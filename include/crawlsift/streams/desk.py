@@ -6,19 +6,10 @@ from contextlib import contextmanager, suppress
 from crawlsift.errors import TransientError
 from crawlsift.releases.pointer import RELEASES
 from crawlsift.stages import claims
-from crawlsift.storage.failures import attempt
 from crawlsift.storage.files import short_digest
 from crawlsift.storage.folder import Folder
 from crawlsift.storage.scratch import scratch_folder
 from crawlsift.storage.store import RUNS, WORK, Content, Entry, Store
-
-
-class _Scratch(Folder):
-    def put(self, key: str, data: Content) -> None:
-        """Nothing here is read after a power cut, and syncing would be half of a batch's delay."""
-        with attempt(f"write {self.locate(key)}"):
-            (self.root / key).parent.mkdir(parents=True, exist_ok=True)
-            (self.root / key).write_bytes(data)
 
 
 class Desk(Store):
@@ -51,9 +42,8 @@ class Desk(Store):
 
     def _claim(self, folders: set[str]) -> None:
         if folders and not self._claimed:
-            claims.renew(
-                self._store, self._run
-            )  # Or a sweep might take the claim for a dead run's.
+            # Or a sweep might take the claim for a dead run's.
+            claims.renew(self._store, self._run)
         claims.claim(self._store, self._run, folders - self._claimed)
         self._claimed |= folders
 
@@ -82,7 +72,7 @@ def open_desk(store: Store, name: str) -> Iterator[Desk]:
     run = f"{RUNS}/{short_digest(f'stream {name}'.encode())}"
     try:
         with scratch_folder() as scratch:
-            yield Desk(store, _Scratch(scratch), run)
+            yield Desk(store, Folder(scratch, is_scratch=True), run)
     finally:
         with suppress(TransientError):  # The store may be what failed.
             claims.remove_folders(store, [run], RUNS)

@@ -19,13 +19,16 @@ from crawlsift.storage.files import DamagedFileError, File, sha256
 from crawlsift.storage.folder import DRAFT
 from crawlsift.storage.store import Store
 from crawlsift.storage.tables import TableWriter, read_whole
+from crawlsift.storage.versioned import refuse_newer
 from crawlsift.synthesis.prompts import Prompt
 
-ANSWERS = "answers/v1"
-"""The number is the version of the files and of their keys."""
+FORMAT = 1
+"""Of the files and of their keys."""
+ANSWERS = f"answers/v{FORMAT}"
 ANSWERED = 200
 
 _NAME = re.compile(r"/(?P<first>\w{24})-(?P<last>\w{24})-(?P<sha256>\w{64})(\.new)?\.parquet$")
+_VERSION = re.compile(r"/v(\d+)$")
 _NEW = ".new.parquet"
 _MOST_SECONDS_UNSAVED = 1
 _MOST_NEW_FILES = 500
@@ -57,17 +60,16 @@ _SCHEMA = pa.schema(
 )
 
 
-class Forgotten(NamedTuple):
-    files: int
-    size: int
-
-
 def folder_for(prompt: Prompt) -> str:
     model = re.sub(r"[^A-Za-z0-9]+", "-", prompt.model)[-60:].strip("-")
     return f"{ANSWERS}/{model}-{prompt.key(prompt.template)[:12]}"
 
 
 def answer_files(store: Store, folder: str) -> list[File]:
+    # Passing over a later version's would mean paying for them again, or missing a takedown.
+    for other in store.children(ANSWERS.partition("/")[0])[1]:
+        if found := _VERSION.search(other):
+            refuse_newer(int(found[1]), FORMAT, store.locate(other))
     named = ((entry, _NAME.search(entry.key)) for entry in sorted(store.walk(folder)))
     return [File(key=e.key, size=e.size, sha256=name["sha256"]) for e, name in named if name]
 
@@ -156,31 +158,29 @@ class Journal:
         self._new = {}
 
 
-def forget_taken_down(store: Store, *, remove: bool) -> Forgotten:
-    """The files that hold answers about such pages, which `remove` writes again without them."""
+def files_to_forget(store: Store, *, copy_the_rest: bool) -> dict[str, int]:
+    """Those with answers on pages taken down, and about how many bytes each has of them.
+
+    They may be deleted once their other answers have been copied.
+    """
     if not (takedowns := Takedowns.read(store)):
-        return Forgotten(0, 0)
+        return {}
     # What a killed run was writing cannot say whose text it holds, and nor can a damaged file.
     before = datetime.now(UTC) - _LONGEST_WRITE
-    drafts = [e for e in store.walk(ANSWERS) if e.key.endswith(DRAFT) and e.modified < before]
-    files, size = len(drafts), sum(draft.size for draft in drafts)
-    for draft in drafts if remove else ():
-        store.delete(draft.key)
+    drafts = (entry for entry in store.walk(ANSWERS) if entry.key.endswith(DRAFT))
+    sizes = {draft.key: draft.size for draft in drafts if draft.modified < before}
     for file in answer_files(store, ANSWERS):
         try:
             rows = read_whole(store, file)
         except DamagedFileError:
-            rows = None
-        left = rows.filter(_are_allowed(rows, takedowns)) if rows else ()
-        if rows and len(left) == len(rows):
+            sizes[file.key] = file.size
             continue
-        files += 1
-        size += file.size - (file.size * len(left) // len(rows) if rows else 0)
-        if remove:
-            if len(left):
-                _write(store, file.key.rpartition("/")[0], left)
-            store.delete(file.key)
-    return Forgotten(files, size)
+        if len(rest := rows.filter(_are_allowed(rows, takedowns))) < len(rows):
+            sizes[file.key] = file.size - file.size * len(rest) // len(rows)
+            if copy_the_rest and len(rest):
+                # The copy may take the place of a damaged one, from an earlier gc.
+                sizes.pop(_write(store, file.key.rpartition("/")[0], rest), None)
+    return sizes
 
 
 def _are_allowed(rows: pa.RecordBatch, takedowns: Takedowns) -> list[bool]:

@@ -1,14 +1,13 @@
 """Runs with one model and prompt take turns, since at once they would pay for the same answers."""
 
 import logging
-import os
-import socket
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from threading import Event, Thread
 
 from crawlsift.errors import CrawlsiftError
+from crawlsift.storage.leases import Lease
 from crawlsift.storage.store import Store
 
 _SECONDS = 60
@@ -22,21 +21,16 @@ _log = logging.getLogger(__name__)
 @contextmanager
 def turn(store: Store, folder: str) -> Iterator[None]:
     key, ended = f"{folder}/turn", Event()
-    owner = f"{socket.gethostname()} {os.getpid()} {os.urandom(4).hex()} ".encode()
-
-    def taken(current: bytes | None) -> bytes:
-        if current and not current.startswith(owner) and _is_held(current):
-            return current
-        return b"%b%d" % (owner, time.time() + _SECONDS)
+    lease = Lease(store, key, _SECONDS)
 
     def renew() -> None:
         while not ended.wait(_SECONDS / _RENEWALS):
             with suppress(CrawlsiftError):  # The run will notice if the store stays away.
-                store.update(key, taken)
+                lease.take()
 
-    if not store.update(key, taken).startswith(owner):
+    if not lease.take(from_the_dead=True):
         _log.warning("Waiting for another run with this model and prompt: %s", store.locate(key))
-        while not store.update(key, taken).startswith(owner):
+        while not lease.take(from_the_dead=True):
             time.sleep(_SECONDS_BETWEEN_LOOKS)
     (renewing := Thread(target=renew, daemon=True)).start()
     try:
@@ -45,16 +39,4 @@ def turn(store: Store, folder: str) -> Iterator[None]:
         ended.set()
         renewing.join()
         with suppress(CrawlsiftError):
-            if (store.get(key) or b"").startswith(owner):
-                store.delete(key)
-
-
-def _is_held(turn: bytes) -> bool:
-    try:
-        host, process, _, expiry = turn.decode().split()
-        if host == socket.gethostname():
-            with suppress(PermissionError):  # Another user's.
-                os.kill(int(process), 0)
-        return int(expiry) > time.time()
-    except (ValueError, ProcessLookupError):
-        return False
+            lease.give_up()

@@ -10,8 +10,10 @@ from crawlsift.releases.pointer import folder_of
 from crawlsift.releases.release import Release, current_release
 from crawlsift.stages.catalogue import Catalogue
 from crawlsift.stages.run import Request
+from crawlsift.steps.minhash import INDEX_FORMAT
 from crawlsift.storage.files import File
 from crawlsift.storage.store import Store
+from crawlsift.storage.versioned import refuse_newer
 
 
 def crawls_before(name: str, recipe: Recipe) -> list[str]:
@@ -57,10 +59,17 @@ def _index_of(store: Store, name: str, recipe: Recipe) -> list[File] | None:
     return release.files("index")
 
 
+def index_settings(release: Release) -> dict[str, int | str]:
+    """What its index was made with. Empty if it has none."""
+    settings = release.manifest.index or {}
+    refuse_newer(int(settings.get("format", 0)), INDEX_FORMAT, f"The index of '{release.name}'")
+    return settings
+
+
 def check_index(release: Release, recipe: Recipe) -> None:
-    theirs, ours = release.manifest.index, recipe.dedup.index() if recipe.dedup else {}
+    theirs, ours = index_settings(release), recipe.dedup.index() if recipe.dedup else {}
     refusal = f"Cannot deduplicate against '{release.name}'"
-    if theirs is None:
+    if not theirs:
         raise CrawlsiftError(f"{refusal}: it was made without dedup, so it has no index.")
     differences = [
         f"{key} is {theirs.get(key, 'not set')} there and {value} here"

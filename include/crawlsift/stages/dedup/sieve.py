@@ -12,7 +12,7 @@ from crawlsift.algorithms.cutting import union, without
 from crawlsift.documents import with_columns
 from crawlsift.settings import Settings
 from crawlsift.stages.dedup.tables import CUTS, POSITION_BITS, REMOVALS, VERDICTS
-from crawlsift.stages.ledger import ledger_rows
+from crawlsift.stages.ledger import ledger_rows, verdict_columns
 from crawlsift.stages.segments import Block
 from crawlsift.stages.stage import Workspace
 from crawlsift.steps.pii import Pii
@@ -48,10 +48,8 @@ class Duplicates(Settings):
         for batch in read_batches(space.store, block.documents):
             rows, at = np.arange(at, at + len(batch)), at + len(batch)
             lost = verdict_of[rows] >= 0
-            found = verdicts.take(verdict_of[rows[lost]])
-            columns = {name: found[name] for name in ("reason", "value", "duplicate_of")}
-            limit = np.where(found["value"].is_valid(), self.threshold or np.nan, np.nan)
-            ledger = ledger_rows(batch.filter(lost), _STAGE, space.rejected, limit=limit, **columns)
+            columns = verdict_columns(verdicts.take(verdict_of[rows[lost]]), self.threshold)
+            ledger = ledger_rows(batch.filter(lost), _STAGE, space.rejected, **columns)
             total = pc.add(batch["duplicate_count"].fill_null(0), counts[rows])
             documents = with_columns(batch, duplicate_count=total).filter(~lost)
             yield Sifted(block.first + rows[~lost], documents, ledger)

@@ -68,10 +68,8 @@ class Balance(Stage):
         yield cls(mix=Order.of(run).mix, fitted=fitted, cells=cells)
 
     def work(self, space: Workspace) -> None:
-        histogram, fitted = (
-            Histogram(space.store, self.cells),
-            Fitted.read(self.fitted, space.store),
-        )
+        histogram = Histogram(space.store, self.cells)
+        fitted = Fitted.read(self.fitted, space.store)
         places = np.searchsorted(fitted.strata, histogram.strata)
         supply, before, rates = np.array([fitted.supply, fitted.quotas, fitted.rates])[:, places]
 

@@ -9,14 +9,14 @@ import pyarrow.compute as pc
 
 from crawlsift.algorithms.arrays import Numbers
 from crawlsift.algorithms.draws import seeds_of
-from crawlsift.documents import LEDGER, LINEAGE
-from crawlsift.stages.ledger import ledger_rows
+from crawlsift.documents import LEDGER, LINEAGE, MIXED
+from crawlsift.stages.ledger import ledger_rows, verdict_columns
 from crawlsift.stages.mix.balance import Balanced
 from crawlsift.stages.mix.cap import capped_pools
 from crawlsift.stages.mix.cells import Choice
 from crawlsift.stages.mix.order import Order, SourceBlock
 from crawlsift.stages.mix.pool import Pool, Tickets
-from crawlsift.stages.mix.rows import MIXED, conformed, row_names
+from crawlsift.stages.mix.rows import conformed, row_names
 from crawlsift.stages.mix.strata import are_synthetic
 from crawlsift.stages.partitions import in_portions, partitioned, partitions_for
 from crawlsift.stages.run import Run
@@ -130,11 +130,9 @@ class Draw(Stage):
                 ("dedup", is_duplicate),
                 (self.name, ~is_duplicate & ~(copies > 0)),
             ):
-                lost = own.filter(is_lost)
-                columns = {name: lost[name] for name in ("reason", "value", "duplicate_of")}
-                limit = np.where(lost["value"].is_valid(), self.threshold or np.nan, np.nan)
+                columns = verdict_columns(own.filter(is_lost), self.threshold)
                 names = batch.drop_columns("text").filter(is_lost)
-                ledger.write(ledger_rows(names, stage, space.rejected, limit=limit, **columns))
+                ledger.write(ledger_rows(names, stage, space.rejected, **columns))
             for copy in range(copies.max(initial=0)):
                 yield self._addressed(batch.filter(copies > copy), own.filter(copies > copy), copy)
 

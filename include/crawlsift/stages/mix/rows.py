@@ -1,22 +1,9 @@
-"""The rows of a mix: documents, with where each came from."""
+"""The rows of a mix."""
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from crawlsift.documents import DOCUMENTS
-
-SPLICED = {f"spliced_{name}": name for name in ("id", "url", "domain")}
-"""These name the page, from the same source, whose text ends the row's."""
-
-MIXED = pa.schema(
-    [
-        *DOCUMENTS,
-        ("source", pa.string()),
-        ("copy", pa.int64()),
-        ("token_count", pa.int64()),
-        *((name, pa.string()) for name in SPLICED),
-    ]
-)
+from crawlsift.documents import SPLICED
 
 
 def row_names(rows: pa.RecordBatch) -> pa.StringArray:

@@ -8,13 +8,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from crawlsift.algorithms.draws import seeds_of
-from crawlsift.documents import LEDGER
+from crawlsift.documents import LEDGER, SPLICED
 from crawlsift.exports.tokenizer import Tokenizer
 from crawlsift.releases.release import TRAIN, VALIDATION
 from crawlsift.stages.mix.drafting import draft_of
 from crawlsift.stages.mix.draw import Draw, Layout
 from crawlsift.stages.mix.order import Counting, Order, token_counts
-from crawlsift.stages.mix.rows import SPLICED, conformed, row_names
+from crawlsift.stages.mix.rows import conformed, row_names
 from crawlsift.stages.partitions import sort_order
 from crawlsift.stages.run import Run
 from crawlsift.stages.stage import Stage, Workspace

@@ -11,6 +11,7 @@ from crawlsift.recipe.mix import OTHER, Mix
 from crawlsift.releases.lineage import Lineage
 from crawlsift.releases.profile import BYTES_PER_TOKEN
 from crawlsift.releases.release import Release, current_releases
+from crawlsift.stages.dedup.earlier import index_settings
 from crawlsift.stages.draft import blocks_of
 from crawlsift.stages.filter import QUALITY_SCORE
 from crawlsift.stages.mix.order import Order, SourceBlock, SourceRelease
@@ -107,14 +108,14 @@ def _shared_minhash(mix: Mix, releases: list[Release]) -> MinHash | None:
             )
         return None
     for release in releases:
-        if release.manifest.index is None:
+        if not index_settings(release):
             raise CrawlsiftError(
                 f"Cannot deduplicate '{release.name}': it was made without dedup, so it has no "
                 "index. Make it again with dedup, or set dedup=off and validation=off."
             )
     first, *others = releases
     for other in others:
-        ours, theirs = first.manifest.index or {}, other.manifest.index or {}
+        ours, theirs = index_settings(first), index_settings(other)
         keys = ours | theirs if mix.dedup == "near" else ["format"]
         if differing := [key for key in keys if ours.get(key) != theirs.get(key)]:
             differences = "; ".join(

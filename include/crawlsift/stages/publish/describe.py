@@ -28,7 +28,7 @@ def released_files(run: Run) -> list[list[Output]]:
 def describe(run: Run) -> tuple[str, ReleaseManifest, Profile]:
     """The release's folder, which is named after its content, and its manifest less the card."""
     (saved,) = run.manifest(Checkpoint.name).files("profile")
-    profile = Profile.model_validate_json(saved.read(run.store))
+    profile = Profile.in_file(run.store, saved)
     files = [
         File(key=file.name, size=file.size, sha256=file.sha256, rows=file.rows)
         for group in released_files(run)

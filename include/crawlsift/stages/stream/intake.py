@@ -154,7 +154,7 @@ class _Admission(Step):
 class Admit(Stage):
     """In the place of select, whose top share is of a whole run."""
 
-    name = Select.name
+    name = "admit"
 
     segment: Segment
     step: _Admission
@@ -169,6 +169,10 @@ class Admit(Stage):
             repeated = np.intersect1d(own, taken).tolist()
             yield cls(segment=segment, step=_Admission(standards=standards, taken=repeated))
             taken = np.union1d(taken, own)
+
+    @classmethod
+    def conclude(cls, run: Run) -> Run:
+        return run.having(Select.name, run.manifest(cls.name))
 
     def work(self, space: Workspace) -> None:
         apply_steps([self.step], self.segment, space, self.step.without_unmasked_urls)

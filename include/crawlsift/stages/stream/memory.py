@@ -98,11 +98,11 @@ def _folder(store: Store, name: str) -> Path:
 
 
 def _copy(store: Store, piece: Piece, path: Path) -> None:
-    files = ReleaseManifest.model_validate_json(piece.manifest.read(store)).files
+    files = ReleaseManifest.in_file(store, piece.manifest).files
     located = {f.key: f.model_copy(update={"key": f"{piece.folder}/{f.key}"}) for f in files}
     names = read_whole(store, located[f"{FILE_NAMES}.parquet"])["name"].to_pylist()
     is_kept = np.array([not name.startswith("ledger/") for name in names])
-    for number in range(Profile.model_validate_json(piece.profile.read(store)).lookup_files):
+    for number in range(Profile.in_file(store, piece.profile).lookup_files):
         keys = read_whole(store, located[f"{partition_name(number)}.parquet"])
         _save(path, f"lookup-{number:05}", keys.filter(is_kept[keys["file"].to_numpy()]))
     for number, name in enumerate(names):

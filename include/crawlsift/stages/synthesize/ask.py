@@ -90,8 +90,10 @@ def ask(run: Run, endpoint: Endpoint, budget: int | None, progress: Progress) ->
     order, meter = Order.of(run), _Meter(run.manifest(Split.name).tallies()[PIECES], progress)
     if not meter.total:
         raise CrawlsiftError("The sample holds no document. Make it larger.")
+    # `vet` will need every answer that is found here, even one that a takedown reaches by then.
+    claims.claim(run.store, run.folder, [folder := folder_for(order.prompt)])
     most_unsaved = max(endpoint.concurrency // _SAVES_PER_ROUND, 1)
-    journal = Journal(run.store, folder_for(order.prompt), most_unsaved)
+    journal = Journal(run.store, folder, most_unsaved)
     tokens = budget - Estimate.of(run).stored_tokens if budget else math.inf
     asking, stored = Asking(endpoint, journal, tokens, meter.advance), 0
 

@@ -27,6 +27,5 @@ class WriteRewrites(Write):
             answers=folder_for(order.prompt),
         )
         recipe = lineage.added_to(public_recipe(order.settings))
-        return draft.model_copy(update={"recipe": recipe, "made_from": (order.source,)}).in_place(
-            run
-        )
+        changes = {"recipe": recipe, "made_from": (order.source,)}
+        return draft.model_copy(update=changes).in_place(run)

@@ -8,13 +8,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from crawlsift.documents import DOCUMENTS, LEDGER, LINEAGE, UNDETERMINED
+from crawlsift.documents import DOCUMENTS, LEDGER, LINEAGE, MIXED, UNDETERMINED
 from crawlsift.errors import CrawlsiftError
 from crawlsift.releases.lookup import KEYS, keys_of
 from crawlsift.releases.manifest import StageCounts
 from crawlsift.stages.dedup.tables import hashes_of
 from crawlsift.stages.draft import Draft
-from crawlsift.stages.mix.rows import MIXED, row_names, spliced_pages
+from crawlsift.stages.mix.rows import row_names, spliced_pages
 from crawlsift.stages.partitions import hash_starts, partitioned, partitions_for
 from crawlsift.stages.run import Output, Run
 from crawlsift.stages.stage import Stage, Workspace
