@@ -146,6 +146,13 @@ def test_models_names_what_decides_the_labels(train, tmp_path):
     assert pycld2.VERSION in Language().models()["cld2"]
 
 
+def test_a_language_that_the_model_cannot_name_is_refused_before_any_work(train):
+    for model in (None, train({"en": ENGLISH, "de": GERMAN})):
+        assert Language(model=model, keep="en, de").models()
+        with pytest.raises(CrawlsiftError, match="never says 'yue'"):
+            Language(model=model, keep="en, yue").models()
+
+
 def test_a_replaced_model_is_the_one_that_judges(train):
     for code in ("en", "de"):
         assert judge([ENGLISH], model=train({code: ENGLISH, "zh": SIMPLIFIED}))[0] == [code]

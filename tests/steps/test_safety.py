@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from crawlsift.errors import CrawlsiftError
+from crawlsift.errors import CrawlsiftError, TransientError
 from crawlsift.steps.safety import Safety
 from verdicts import reasons
 
@@ -103,6 +103,16 @@ def test_a_changed_list_is_noticed_and_an_empty_one_refused(tmp_path):
     assert step.models() != before
     with pytest.raises(CrawlsiftError, match=r"list\.txt: it has no words"):
         reasons(step, ["pear"])
+
+
+def test_a_list_that_fails_to_download_may_be_tried_again(tmp_path, monkeypatch):
+    def fail(*_):
+        raise TransientError("The server is busy.")
+
+    (tmp_path / "list.txt").write_text("pear")
+    monkeypatch.setattr("crawlsift.storage.user_files.kept_copy", fail)
+    with pytest.raises(TransientError):
+        reasons(Safety(word_lists=tmp_path / "list.txt"), ["pear"])
 
 
 @pytest.mark.parametrize(

@@ -52,16 +52,18 @@ class Language(Step):
     Null gives the model the whole text as it is, as published recipes do."""
 
     def models(self) -> dict[str, str]:
+        if self.keep and (unknown := set(self.keep) - self.codes()):
+            raise CrawlsiftError(
+                f"The language model never says '{min(unknown)}'. Take it out of "
+                "filter.language.keep, or set filter.language.model to one that knows it."
+            )
         if self.model is None:
             return {"cld2": f"{pycld2.VERSION}, pycld2 {pycld2.__version__}"}
         return {"language": model_file(self.model).sha256}
 
     def codes(self) -> set[str]:
         """Of the languages that it can name."""
-        if self.model:
-            return set(_codes_by_label(_load(self.model)).values())
-        found = (label for name, label in pycld2.LANGUAGES if name in pycld2.DETECTED_LANGUAGES)
-        return set(filter(None, map(code_of_label, found)))
+        return set(_codes_by_label(_load(self.model)).values()) if self.model else _cld2_codes()
 
     def __call__(self, documents: pa.RecordBatch) -> Outcome:
         identify = _cld2 if self.model is None else partial(_fasttext, _load(self.model))
@@ -102,6 +104,12 @@ def _sample(text: bytes, size: int) -> str:
         starts = range((part - piece) // 2, part * _PIECES, part)
         text = b" ".join(text[start : start + piece] for start in starts)
     return text.decode(errors="ignore")
+
+
+@cache
+def _cld2_codes() -> set[str]:
+    labels = (label for name, label in pycld2.LANGUAGES if name in pycld2.DETECTED_LANGUAGES)
+    return set(filter(None, map(code_of_label, labels)))
 
 
 def _cld2(text: str) -> Guess:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import TextIO
 
 from crawlsift.algorithms.charset import is_binary, to_utf8
-from crawlsift.errors import BadPageError, CrawlsiftError
+from crawlsift.errors import BadPageError, CrawlsiftError, TransientError
 from crawlsift.formats.compression import pieces
 from crawlsift.formats.reader import BUNDLE
 from crawlsift.storage import web
@@ -26,6 +26,8 @@ def reading(file: UserFile) -> Iterator[None]:
     """Names the file in whatever is wrong with its content."""
     try:
         yield
+    except TransientError:
+        raise
     except CrawlsiftError as error:
         raise CrawlsiftError(f"Cannot read {web.public(file.address)}: {error}.") from error
 
