@@ -92,6 +92,7 @@ def test_masking_leaves_nothing_to_find_however_rows_are_batched(masker, texts):
         ("password", "ftp://a%40example:{}@192.88.99.1/", "tu%2Flip%4042"),
         ("password", "https://example.com/?user=1&password={}&x=1", "tu%26lip"),
         ("key", "https://example.com/?access_token={}#top", noise(32, HEX)),
+        ("key", "https://example.com/a;jsessionid={}", noise(32, HEX)),
         ("key", "https://example.com/map?key={}", "AIza" + noise(35)),
         ("key", "https://example.com/?X-Amz-Signature={}", noise(64, HEX)),
         ("phone", "https://example.com/?phone={}&x=1", "%2B1+202+555+0143"),

@@ -31,6 +31,8 @@ def tdm(value):
         "<meta name=robots content=noai/>",
         '<meta name="robots" content="index"><meta name="robots" content="noimageai noai">',
         '<meta data-x="a > b" name="CCBot" content="noai">',
+        '<meta name="Google-Extended" content="noai">',
+        '<meta name="Bytespider" content="noindex, noai">',
         '<meta http-equiv="X-Robots-Tag" content="noai">',
         f"<!-- a --><script>a < b</script><title>It's</title><body><p>1 < 2</p>{NOAI}",
         f"<!--><svg><title/></svg>{NOAI}",
@@ -46,6 +48,8 @@ def test_a_meta_tag_opts_out(html):
     [
         '<meta name="robots" content="noimageai, noindex"><p>noai</p>',
         '<meta name="keywords" content="robots, noai">',
+        '<meta name="twitter:title" content="What noai means">',
+        '<meta property="og:site_name" content="NoAI">',
         '<meta name="robots" content="index" data-was="noai">',
         '<meta name="robots" content="noair"> noai ',
         '<code>&lt;meta name="robots" content="noai"&gt;</code>',
@@ -67,6 +71,7 @@ def test_a_mention_does_not(html):
         (["X-Robots-Tag: CCBot: noai"], "opt_out:noai"),
         (["X-Robots-Tag: noimageai", "X-Other: noai"], None),
         (["TDM-Reservation: 1"], "opt_out:tdm"),
+        (["TDM-Reservation: 1, 1"], "opt_out:tdm"),
         (["tdm-reservation: 0"], None),
     ],
 )

@@ -63,7 +63,7 @@ class Extract(Stage):
 
     def version(self) -> str:
         """Raised by hand when the text changes, so that an upgrade need not download crawls."""
-        return "3"
+        return "4"
 
     def label(self) -> str:
         return web.public(self.source.address).rpartition("/")[2]

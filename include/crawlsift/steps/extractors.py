@@ -27,6 +27,7 @@ _MAX_BURDENS = {
 
 class Extractor(Settings):
     name: Literal["crawlsift", "trafilatura", "resiliparse"] = "crawlsift"
+    """Who finds the main text."""
     max_depth: PositiveInt = 4096
     """Elements inside one another."""
     max_nodes: PositiveInt = 500_000

@@ -6,6 +6,8 @@ from crawlsift.formats import Html
 from crawlsift.settings import Settings
 
 _ROBOTS, _TDM = "x-robots-tag", "tdm-reservation"
+_ABOUT_THE_PAGE = ("keywords", "description", "title", "author", "tag", "tags")
+"""How the names of meta tags that address no crawler end. A crawler may be called anything."""
 
 
 class OptOuts(Settings):
@@ -17,10 +19,15 @@ class OptOuts(Settings):
     def check(self, page: Html) -> None:
         """Raises BadPageError for a page that opts out."""
         tags = list(meta_tags(page.utf8))
-        robots = [said for name, said in tags if name.endswith(("robots", "bot", _ROBOTS))]
+        robots = [said for name, said in tags if _addresses_crawlers(name)]
         if self.noai and any(map(says_noai, robots + page.headers.get_all(_ROBOTS))):
             raise BadPageError("opt_out:noai")
         # The page's own word overrides the server's, either way.
         reserved = [said for name, said in tags if name == _TDM and said in ("0", "1")]
-        if self.tdm and "1" in (reserved or page.headers.get_all(_TDM)):
+        in_headers = " ".join(page.headers.get_all(_TDM)).replace(",", " ").split()
+        if self.tdm and "1" in (reserved or in_headers):
             raise BadPageError("opt_out:tdm")
+
+
+def _addresses_crawlers(name: str) -> bool:
+    return name == _ROBOTS or (bool(name) and not name.endswith(_ABOUT_THE_PAGE))

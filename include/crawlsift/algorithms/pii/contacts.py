@@ -12,13 +12,15 @@ _SPELT_DOT = Clue([" ", "dD", "oO", "tT", " "], before=140, after=300)
 USER = r":[/|]{2} [\w.%+@-]{0,60} : (?!\d+[/|?])"
 """A URL from the end of its scheme to the start of a password."""
 
-_LETTER = "A-Za-zÀ-ÖØ-öø-ɏ"
-_MAILBOX = rf"(?<![{_LETTER}\d@]) [{_LETTER}\d] (?:[{_LETTER}\d_+-]|[.'](?=\w)){{0,63}}+"
+_LETTER = "A-Za-zÀ-ÖØ-öø-ɏЀ-џ"
+_MAILBOX = rf"(?<![{_LETTER}\d@]) [{_LETTER}\d] (?:[{_LETTER}\d_+\u200b-]|[.'](?=\w)){{0,63}}+"
 _HOST = rf"[{_LETTER}\d][{_LETTER}\d-]{{0,39}}"
 _FILE_TYPE = "png|jpe?g|gif|svg|webp|avif|ico|bmp|tiff?|pdf|css|js|json|html?|php|txt|mp4|service"
 # A change of case ends the domain, where a page's next word was joined to it.
-_TOP_LEVEL = rf"(?!(?i:{_FILE_TYPE})\b) (?:[a-z]{{2,18}}+|[A-Z]{{2,18}}+|Com|Net|Org|Edu|Cn)"
-_DOMAIN = rf"(?:{_HOST}\.){{1,5}} {_TOP_LEVEL} (?!\.(?i:{_FILE_TYPE})\b)"
+_TOP_LEVEL = rf"(?!(?i:{_FILE_TYPE})\b) (?:[a-z]{{2,18}}+|[A-Z]{{2,18}}+|Com|Net|Org|Edu|Cn|рф)"
+_TITLE_CASE = rf"""(?:(?=[A-Z]){_HOST}\.){{1,5}}
+    (?!(?i:{_FILE_TYPE})\b) [A-Z][a-z]{{1,17}}+ (?!\.[a-z])"""
+_DOMAIN = rf"(?: {_TITLE_CASE} | (?:{_HOST}\.){{1,5}} {_TOP_LEVEL} ) (?!\.(?i:{_FILE_TYPE})\b)"
 _DOT = r"(?: \. | [ ]?[\[({<][ ]?(?i:dot|\.)[ ]?[\])}>][ ]? | [ ](?i:dot)[ ] )"
 _DISGUISED_DOMAIN = rf"(?:{_HOST}{_DOT}){{1,4}} {_TOP_LEVEL}"
 _COMMON_TOP_LEVEL = r"(?:com|org|net|edu|gov|cn|de|uk)\b"

@@ -42,7 +42,7 @@ URL_RULES = (
         "key",
         _PARAMETER,
         rf"""(?i: (?:api|app|access|secret|auth)[_-]?key | secret | token | signature
-               | {_NAME}auth ) = (?P<value> [^&\#=]{{16,}}+ ={{0,2}} )""",
+               | sess(?:ion)?_?id | {_NAME}auth ) = (?P<value> [^&\#=]{{16,}}+ ={{0,2}} )""",
         looks_random,
     ),
     EMAIL,
