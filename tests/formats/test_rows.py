@@ -159,9 +159,13 @@ def test_a_wrong_file_is_refused_with_the_cause(read, content, cause):
         read(content)
 
 
-def test_a_missing_file_is_refused(tmp_path):
-    with pytest.raises(CrawlsiftError, match="No such file"):
-        list(read_records(tmp_path / "missing", 10))
+def test_a_fault_of_the_disk_is_not_blamed_on_the_file(tmp_path):
+    with pytest.raises(IsADirectoryError):
+        list(read_records(tmp_path, 100))
+
+
+def test_a_negative_count_is_left_out(read):
+    assert read(b'{"text": "a", "duplicate_count": -1}') == [Record({"offset": 0}, "a")]
 
 
 def test_a_date_that_python_cannot_hold_is_left_out(read):
@@ -180,3 +184,6 @@ def test_a_conversation_becomes_a_text_unless_the_row_has_one(read):
     assert read(json.dumps({"messages": turns}).encode()) == [expected]
     assert read(parquet(messages=[turns])) == [expected]
     assert read(parquet(messages=[turns], text=["Own."])) == [Record({"offset": 0}, "Own.")]
+    assert read(json.dumps({"Text": "Own", "messages": [{"content": "Hi"}]}).encode()) == [
+        Record({"offset": 0}, "Own")
+    ]

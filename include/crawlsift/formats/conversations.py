@@ -22,14 +22,12 @@ _SPEAKERS = {
 _UNSPOKEN = ("system", "developer", "tool", "function", "function_call", "observation")
 
 
-def with_text(row: dict[str, Any]) -> dict[str, Any]:
-    """The row as it is, unless it is a conversation and has no text."""
-    turns = None if row.get("text") else next(filter(None, map(row.get, TURNS)), None)
+def conversation_in(row: dict[str, Any]) -> str | None:
+    turns = next(filter(None, map(row.get, TURNS)), None)
     if not isinstance(turns, list):
-        return row
+        return None
     # Half a surrogate pair is valid in JSON, but not in UTF-8.
-    text = "\n\n".join(_spoken(turns)).encode(errors="replace").decode()
-    return row | {"text": text, "dump": CONVERSATION}
+    return "\n\n".join(_spoken(turns)).encode(errors="replace").decode()
 
 
 def are_conversations(documents: pa.RecordBatch) -> NDArray[np.bool_]:

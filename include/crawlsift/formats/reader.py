@@ -10,8 +10,9 @@ from typing import BinaryIO
 from crawlsift.errors import BadPageError, CrawlsiftError
 from crawlsift.formats.archives import ARC, WARC, read_archive
 from crawlsift.formats.compression import Piece, pieces
+from crawlsift.formats.json_lines import ROW_START, read_json_lines
+from crawlsift.formats.parquet import read_parquet
 from crawlsift.formats.records import CUT_OFF, Record
-from crawlsift.formats.rows import ROW_START, read_json_lines, read_parquet
 from crawlsift.formats.stream import MATCH_BYTES, Stream
 
 ANY_RECORD = re.compile(rb"WARC/\d|\{\s*\"|\d{14} \S+ \d+\n")
@@ -37,14 +38,11 @@ def read_records(path: Path, max_page_bytes: int) -> Iterator[Record]:
 
     A bad record carries its BadPageError. CrawlsiftError means that the file as a whole is bad.
     """
-    try:
-        with path.open("rb") as file:
-            if file.read(4) == b"PAR1":
-                yield from read_parquet(path, max_page_bytes)
-            else:
-                yield from _read_stream(file, max_page_bytes)
-    except OSError as error:
-        raise CrawlsiftError(f"it cannot be read ({error.strerror or error})") from error
+    with path.open("rb") as file:
+        if file.read(4) == b"PAR1":
+            yield from read_parquet(path, max_page_bytes)
+        else:
+            yield from _read_stream(file, max_page_bytes)
 
 
 def _read_stream(file: BinaryIO, max_page_bytes: int) -> Iterator[Record]:

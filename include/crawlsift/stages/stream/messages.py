@@ -8,7 +8,8 @@ import msgspec
 from crawlsift.documents import made_id
 from crawlsift.errors import BadPageError
 from crawlsift.formats import Record
-from crawlsift.formats.rows import parse_row, row_record
+from crawlsift.formats.json_lines import parse_row
+from crawlsift.formats.rows import row_record
 from crawlsift.stages.run import Source
 from crawlsift.storage.files import File, sha256
 from crawlsift.storage.store import WORK, Store
