@@ -33,19 +33,19 @@ class Mix(Settings):
     end_of_text: str | None = None
     """The tokenizer's token that ends a document, if its files do not say."""
     languages: Weights = Field(default_factory=dict)
-    """By language code."""
+    """Weights by language code."""
     tlds: Weights = Field(default_factory=dict)
-    """By the end of the domain, such as edu or ac.uk. The longest that fits counts."""
+    """Weights by the end of the domain, such as edu or ac.uk. The longest that fits counts."""
     quality: Weights = Field(default_factory=dict)
-    """By band of `quality_score`, named after its lowest score."""
+    """Weights by band of `quality_score`, named after its lowest score."""
     site_cap: Part | None = None
     """The most of the budget that one registered domain may take, repeats included."""
     synthetic_cap: Part | None = Field(None, lt=1)
     """The most of the training split that synthetic releases may take."""
     max_copies: int = Field(4, ge=1, le=40)
-    """How often a document may appear. Four epochs cost little (Muennighoff et al., 2023)."""
+    """How often a document may appear, up to 40. Four epochs cost little (Muennighoff, 2023)."""
     duplicate_power: float = Field(0, ge=-2, le=2)
-    """A document's chance is in proportion to (1 + `duplicate_count`) to this power."""
+    """A document's chance is in proportion to (1 + `duplicate_count`) to this power, -2 to 2."""
     dedup: Literal["near", "exact"] | None = "near"
     """Which duplicates across the sources to remove."""
     validation: Annotated[float, BeforeValidator(amount), Field(ge=0)] | None = 0.01
@@ -53,7 +53,8 @@ class Mix(Settings):
     augment: Augment = Augment()
     """Noise for the training split."""
     tolerance: Part = Field(0.01, lt=1)
-    """How far a share or the budget may land from its target, as a part of that target."""
+    """How far a share or the budget may land from its target, as a part of that target.
+    At 1%, a target of 20% may be 19.8% to 20.2%."""
     seed: int = 0
     """Decides the sample, the split, the order and the noise."""
 

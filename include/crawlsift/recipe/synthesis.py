@@ -57,7 +57,7 @@ class Selection(Settings):
 
 class Synthesis(Settings):
     model: str = Field(min_length=1)
-    """As the server names it."""
+    """The model, as the server names it."""
     style: str = Field(min_length=1)
     """A built-in style, or a template's file."""
     language: str | None = None
@@ -67,10 +67,11 @@ class Synthesis(Settings):
     min_piece_bytes: int = Field(100, ge=1)
     """A shorter piece is not sent: a model would have to make its answer up."""
     max_tokens: int = Field(1536, gt=0)
-    """Of an answer, with any reasoning."""
+    """The most tokens in an answer, with any reasoning."""
     temperature: float | None = Field(0.5, ge=0, le=2)
+    """The default is Nemotron-CC's. Off leaves it to the server."""
     top_p: float | None = Field(0.9, gt=0, le=1)
-    """These two are Nemotron-CC's. Off, they are left to the server."""
+    """The default is Nemotron-CC's. Off leaves it to the server."""
     extra: dict[str, JsonValue] = Field(default_factory=dict)
     """More fields for each request, such as `seed`."""
 

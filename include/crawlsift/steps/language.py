@@ -49,7 +49,7 @@ class Language(Step):
     """The languages to keep, as ISO 639 codes. Empty keeps all."""
     sample_bytes: Annotated[int, Field(ge=100)] | None = 800
     """How much of a text to judge, in pieces spread over it; eight times as much when in doubt.
-    Null gives the model the whole text as it is, as published recipes do."""
+    Off gives the model the whole text as it is, as published recipes do."""
 
     def models(self) -> dict[str, str]:
         if self.keep and (unknown := set(self.keep) - self.codes()):

@@ -21,6 +21,8 @@ def trained_languages(labels: Iterable[str]) -> tuple[str, ...]:
     for label in labels:
         if label.startswith(_OURS):
             if not label.startswith(crawl_label([])):
-                raise CrawlsiftError("Another version of crawlsift made the model: train it again.")
+                raise CrawlsiftError(
+                    "Another version of crawlsift made the model: use that, or train it again."
+                )
             return tuple(label.partition(":")[2].split(","))
     return ()
