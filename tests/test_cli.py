@@ -75,6 +75,10 @@ def test_a_failure_is_one_line_and_no_traceback(tmp_path):
     assert failed.stderr.count("\n") == 1
 
 
+def test_help_cuts_no_commands_description_short():
+    assert "...\n" not in command("--help").stdout.partition("Commands:")[2]
+
+
 def test_help_loads_nothing_heavy():
     script = "import sys, crawlsift.cli; print({'pyarrow', 'numba', 'pydantic'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"

@@ -48,7 +48,7 @@ def export(
     engine: Engine = "local",
     workers: Workers = None,
 ) -> None:
-    """Write a release as shards for training, or resume doing so."""
+    """Write a release as shards for training."""
     from crawlsift.summaries.export import exported
 
     finished = crawlsift.export(

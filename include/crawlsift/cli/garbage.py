@@ -22,7 +22,7 @@ def collect_garbage(
         float, Option(help="Take a run for dead once it has done nothing for this long.")
     ] = IDLE_DAYS,
 ) -> None:
-    """Show, then remove, work files and superseded versions that nothing needs."""
+    """Show, then remove, unneeded work files and versions."""
     from crawlsift.summaries.garbage import collected
 
     garbage = crawlsift.collect_garbage(store, remove=yes, idle_days=idle_days)

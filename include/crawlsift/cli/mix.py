@@ -30,7 +30,7 @@ def mix(
     engine: Engine = "local",
     workers: Workers = None,
 ) -> None:
-    """Draw a shuffled training set, and a validation split, from releases."""
+    """Draw training and validation sets from releases."""
     from crawlsift.recipe import parse_overrides
     from crawlsift.summaries.release import published
 

@@ -4,7 +4,6 @@ import sys
 from collections import Counter
 from typing import Annotated
 
-import msgspec
 from typer import Argument, Option, Typer
 
 import crawlsift
@@ -22,8 +21,9 @@ def cat(
     rejected: Annotated[bool, Option("--rejected", help="Print the ledger instead.")] = False,
 ) -> None:
     """Print a release as JSON Lines."""
-    release = crawlsift.open_release(store, name, version)
-    encoder = msgspec.json.Encoder()
+    from msgspec.json import Encoder
+
+    release, encoder = crawlsift.open_release(store, name, version), Encoder()
     for batch in release.ledger() if rejected else release.documents():
         sys.stdout.buffer.write(encoder.encode_lines(batch.to_pylist()))
 
@@ -49,10 +49,9 @@ def list_(
 def verify(store: StoreArgument, name: Name = None, version: VersionNumber = None) -> None:
     """Check a release's files against its manifest."""
     release = crawlsift.open_release(store, name, version)
-    title = f"{release.name}, version {release.version.number}"
     if faults := release.verify():
-        raise CrawlsiftError("\n  ".join([f"{title}, is damaged:", *faults]))
-    print(f"{title}: all {release.file_count()} files match the manifest.")
+        raise CrawlsiftError("\n  ".join([f"{release}, is damaged:", *faults]))
+    print(f"{release}: all {release.file_count()} files match the manifest.")
 
 
 @commands.command()

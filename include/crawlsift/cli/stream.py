@@ -57,7 +57,7 @@ def stream(
     ] = KEEP_MINUTES,
     workers: Workers = None,
 ) -> None:
-    """Append a Kafka topic, or CC-NEWS, to a release as it arrives."""
+    """Append a Kafka topic or CC-NEWS to a release, live."""
     stop = _stop_on_signals()
     from crawlsift.recipe import parse_overrides
     from crawlsift.summaries.release import published
@@ -83,10 +83,9 @@ def stream(
 
 
 def _announce(release: "Release") -> None:
-    version, profile = release.version, release.profile
     print(
-        f"{version.published:%Y-%m-%d %H:%M:%S} {release.name}, version {version.number}: "
-        f"{profile.documents:,} kept of {profile.pages:,} so far",
+        f"{release.version.published:%Y-%m-%d %H:%M:%S} {release}: "
+        f"{release.profile.documents:,} kept of {release.profile.pages:,} so far",
         flush=True,
     )
 

@@ -58,7 +58,7 @@ def synthesize(
     engine: Engine = "local",
     workers: Workers = None,
 ) -> None:
-    """Have a model rewrite a part of a release, as a new release."""
+    """Have a model rewrite a release's text, as a new release."""
     from crawlsift.recipe import parse_overrides
     from crawlsift.summaries.release import published
     from crawlsift.summaries.synthesize import estimated

@@ -24,7 +24,7 @@ def takedown(
     engine: Engine = "local",
     workers: Workers = None,
 ) -> None:
-    """Publish new versions without a domain or URL, and keep it out of later runs."""
+    """Keep a domain or URL out of releases, now and later."""
     from crawlsift.summaries.takedown import taken_down
 
     amended = crawlsift.take_down(

@@ -37,7 +37,7 @@ def train_classifier(
     workers: Workers = None,
     max_files: MaxFiles = None,
 ) -> None:
-    """Fit a quality classifier: good text against a sample of a release."""
+    """Fit a quality classifier: good text against a release."""
     from crawlsift.recipe import parse_overrides
     from crawlsift.summaries.train import trained
 

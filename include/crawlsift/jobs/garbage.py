@@ -66,7 +66,7 @@ def collect_garbage(
         claimed = {folder for run in runs for folder in run.folders}
         versions, spent = list_releases(store), spent - claimed
         folders = {each.version.folder: _folders(each, versions) for each in versions}
-        titles = {key: _title(each) for each in versions for key in folders[each.version.folder]}
+        titles = {key: str(each) for each in versions for key in folders[each.version.folder]}
         kept = folders.keys() - spent
         if remove:
             # Readers lose a version whole, before its files go. One just published again stays.
@@ -163,10 +163,6 @@ def _unneeded(
         is_leftover = file.key.endswith(DRAFT) and folder not in claimed
         if folders_named(folder) == [folder] and (folder not in needed or is_leftover):
             yield file
-
-
-def _title(release: Release) -> str:
-    return f"{release.name}, version {release.version.number}"
 
 
 def _title_of(file: Entry, versions: dict[str, str]) -> str:

@@ -131,7 +131,7 @@ def _released(
     files = []
     for language in (*languages, UNDETERMINED):
         files += spread(release.files(f"data/{language}"), training.max_files or _RELEASE_FILES)
-    return [f"{release.name}, version {release.version.number}"], read_batches(store, files)
+    return [str(release)], read_batches(store, files)
 
 
 def _readied(

@@ -12,13 +12,6 @@ class Staleness:
         self._current = {release.name: release for release in releases}
         self._faults: dict[str, str | None] = {}
 
-    def releases(self) -> dict[str, str]:
-        """Why each stale one is, by name. Only current versions count."""
-        # An ingest is made from no release, and its manifest can be 50 MB.
-        derived = [release for release in self._current.values() if release.profile.is_derived]
-        reasons = {release.name: self.of(release.manifest.made_from) for release in derived}
-        return {name: reason for name, reason in reasons.items() if reason}
-
     def of(self, folders: Iterable[str]) -> str | None:
         """Why what was made from the versions in these folders is stale, if it is."""
         for folder in (folders := list(folders)):

@@ -25,7 +25,7 @@ def published(release: Release) -> str:
         *(_mixture(manifest.mix, manifest) if manifest.mix else ()),
         *(_synthesis(lineage, release) if (lineage := Lineage.of(manifest)) else ()),
         *notes,
-        f"Published {release.name}, version {release.version.number}",
+        f"Published {release}",
         f"Release:    {release.location}",
         f"Validation: {release.location}/{REPORT}",
     ]

@@ -7,8 +7,7 @@ from crawlsift.releases.release import Release
 
 def taken_down(amended: Sequence[Release]) -> str:
     lines = [
-        f"Published {release.name}, version {release.version.number}: "
-        f"{release.profile.documents:,} documents are left."
+        f"Published {release}: {release.profile.documents:,} documents are left."
         for release in amended
     ]
     advice = (
