@@ -35,7 +35,7 @@ WINDOWS_1252 = bytes(range(0x100)).decode("cp1252", "replace")
 
 # Some words from a byte above ASCII on, ending on a byte that is never part of a character.
 PHRASE = re.compile(rb"[\x80-\xff][^\0-\x2f<>]*+(?:[ -/]++[^\0-\x2f<>]*+){0,20}+[\0-\x1f<>]?")
-SAMPLE_BYTES = 1 << 12
+GLANCE_BYTES, SAMPLE_BYTES = 1 << 9, 1 << 12
 MIN_EVIDENCE = 10
 """With fewer bytes above ASCII than this, the detector does not overrule a declaration."""
 MIN_VARIETY = 6
@@ -81,7 +81,7 @@ def to_utf8(body: bytes, declared: str | None = None) -> bytes:
     named = [codec for label in labels if label and (codec := _codec(label))]
     if _is_mostly_utf8(body, bool(named)):
         return _repair_utf8(body)
-    return _decode(body, _legacy_codec(_phrases(body), named)).encode()
+    return _decode(body, _legacy_codec(body, named)).encode()
 
 
 def _is_utf8(body: bytes) -> bool:
@@ -117,8 +117,13 @@ def _repair_utf8(body: bytes) -> bytes:
     return text.encode(errors="surrogateescape").decode(errors="replace").encode()
 
 
-def _legacy_codec(phrases: list[bytes], declared: list[str]) -> str:
+def _legacy_codec(body: bytes, declared: list[str]) -> str:
     """The detector tells scripts apart well, and declarations the charsets of one script."""
+    # The detector is slow, and needs little to confirm a double-byte charset.
+    wide = [codec for codec in declared if codec in DOUBLE_BYTE]
+    if wide and (guess := _detect(_phrases(body, GLANCE_BYTES))) in wide:
+        return guess
+    phrases = _phrases(body, SAMPLE_BYTES)
     guess = _guess(phrases)
     if guess in declared:
         return guess
@@ -144,14 +149,14 @@ def _codec(label: str) -> str | None:
     return SUPERSETS.get(encoding.name, str(encoding.codec_info.name))
 
 
-def _phrases(body: bytes) -> list[bytes]:
+def _phrases(body: bytes, enough: int) -> list[bytes]:
     """A sample of the text that is not ASCII, each piece starting on a whole character."""
     phrases, size, end = [], 0, 0
     for found in PHRASE.finditer(body):
         # The detector also weighs the letters before an accent.
-        phrases.append(body[max(end, found.start() - 12) : found.end()][:SAMPLE_BYTES])
+        phrases.append(body[max(end, found.start() - 12) : found.end()][:enough])
         size, end = size + len(phrases[-1]), found.end()
-        if size >= SAMPLE_BYTES:
+        if size >= enough:
             break
     return phrases
 

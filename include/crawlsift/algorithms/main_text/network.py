@@ -77,10 +77,10 @@ def _start(page: Features, weights: Weights, bags: Floats, sizes: Floats, state:
     for bag in range(len(sizes)):
         sizes[bag] = max(np.sqrt(sizes[bag] + 1), (sizes[bag] + 1) / MAX_BAG_GAIN)
     for token in page.tokens:
+        # Without a branch on the row, the CPU fetches many rows at once.
         row = weights.rows[token.id]
-        if row:
-            scale = token.weight / sizes[token.bag]
-            add_embedding(bags[token.bag], weights.embeddings[row], scale)
+        scale = token.weight / sizes[token.bag] * np.float32(row > 0)
+        add_embedding(bags[token.bag], weights.embeddings[row], scale)
     boxes = len(state) - len(page.lengths)
     for node in range(len(state)):
         layer = weights.box_start if node < boxes else weights.line_start
