@@ -60,11 +60,13 @@ def test_unspaced_text_is_cut_into_pieces_as_long_as_words(first, letters, lengt
 
 
 @given(words)
-def test_top_grams_are_gophers(words):
+def test_top_grams_are_gophers_if_they_repeat(words):
     found = counts_of(" ".join(words))["gram_characters"]
     for n in (2, 3, 4):
         grams = Counter(" ".join(words[at : at + n]) for at in range(len(words) - n + 1))
-        assert found[n] == sum(len(gram) * times for gram, times in grams.most_common(1))
+        assert found[n] == sum(
+            len(gram) * times for gram, times in grams.most_common(1) if times > 1
+        )
 
 
 @given(words, st.integers(1, 3))

@@ -153,6 +153,10 @@ def test_a_filled_in_template_is_rejected(form, text, language):
     assert "duplicate_10_grams" in reasons(on_each_line(form, text), language)
 
 
+def test_a_short_text_is_not_repetitive_for_being_short():
+    assert reasons(ENGLISH.split("\n")[1], gopher={"min_words": 10}) == []
+
+
 def test_a_rejection_tells_the_value_and_the_limit():
     (rejection,) = failures(ENGLISH, gopher={"min_words": 100})
     assert (rejection.reason, rejection.limit) == ("too_few_words", 100)

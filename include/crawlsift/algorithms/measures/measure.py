@@ -57,7 +57,8 @@ COUNTS = np.dtype(
         ("script_words", np.int64, (len(SCRIPTS),)),
     ]
 )
-"""What is counted in each text. Unless technical lines are spared, all of a text is prose."""
+"""What is counted in each text. Unless technical lines are spared, all of a text is prose.
+An n-gram counts only if it repeats."""
 
 
 class _Room(NamedTuple):

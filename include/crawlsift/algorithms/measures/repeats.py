@@ -115,7 +115,8 @@ def count_grams(
             for index in range(live):
                 if sizes[index] > times:
                     start, times = starts[index], sizes[index]
-            characters[n] = (_length(tokens, start, n) + n - 1) * times
+            # Counting one that occurs once would reject any short text for repeating itself.
+            characters[n] = (_length(tokens, start, n) + n - 1) * times * (times > 1)
         else:
             # The scan jumps over each repeat, and grams that it jumps over are not yet seen.
             seen, resume = groups.slots, 0
