@@ -36,7 +36,7 @@ from crawlsift.storage import web
 from crawlsift.storage.files import DamagedFileError
 from crawlsift.storage.store import Store
 from crawlsift.synthesis.answers import answer_files, folder_for
-from crawlsift.synthesis.client import Client
+from crawlsift.synthesis.asking import connect
 from crawlsift.synthesis.endpoint import Endpoint
 from crawlsift.synthesis.prompts import Prompt, require_target, template_of
 from crawlsift.synthesis.turns import turn
@@ -96,7 +96,7 @@ def start(
     )
     # With answers in the store, the run may need no server.
     if endpoint and not answer_files(store, folder_for(prompt)):
-        with closing(Client(endpoint)) as client:
+        with closing(connect(endpoint)) as client:
             client.models()
     run = Run.begin(store, as_name, request=request, order=order)
     return pipeline.started(run.having("takedowns", Takedowns.read(store)))

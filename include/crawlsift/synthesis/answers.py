@@ -9,7 +9,7 @@ import re
 import time
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -52,6 +52,19 @@ class Answer(NamedTuple):
     completion_tokens: int = 0
     cost: int = 0
     """All that the server counted, or the most if it did not say. Stored, with earlier tries'."""
+
+
+class Question(NamedTuple):
+    key: str
+    url: str | None
+    domain: str | None
+    request: dict[str, Any]
+    most_cost: int
+    refusal: Answer | None
+    """That of an earlier run."""
+
+    def answer(self, status: int, finish: str, *rest: Any) -> Answer:
+        return Answer(self.key, self.url, self.domain, status, finish, *rest)
 
 
 _SCHEMA = pa.schema(

@@ -9,11 +9,14 @@ from contextlib import closing, suppress
 from itertools import chain
 from queue import Empty, SimpleQueue
 from threading import Thread
+from typing import TYPE_CHECKING
 
 from crawlsift.errors import CrawlsiftError, TransientError
-from crawlsift.synthesis.answers import ANSWERED, Answer, Journal
-from crawlsift.synthesis.client import Client, Question
+from crawlsift.synthesis.answers import ANSWERED, Answer, Journal, Question
 from crawlsift.synthesis.endpoint import Endpoint
+
+if TYPE_CHECKING:
+    from crawlsift.synthesis.client import Client
 
 _QUEUED_PER_SLOT = 4
 _MOST_REFUSALS = 32
@@ -33,7 +36,7 @@ class Asking:
         """If each pending question costs the most that it can."""
         self._pending = self._refusals = 0
         self._failure: Exception | None = None
-        self._client = Client(endpoint)
+        self._client = connect(endpoint)
         self._questions: SimpleQueue[Question | None] = SimpleQueue()
         self._replies: SimpleQueue[tuple[Question, Answer | Exception]] = SimpleQueue()
 
@@ -118,6 +121,13 @@ class Asking:
                 self._failure = self._failure or refusing(self._endpoint, reply)
                 self._client.stop()
         self._on_reply()
+
+
+def connect(endpoint: Endpoint) -> "Client":
+    # OpenAI's library takes half a second to import, and only a task that asks needs it.
+    from crawlsift.synthesis.client import Client
+
+    return Client(endpoint)
 
 
 def refusing(endpoint: Endpoint, latest: Answer) -> CrawlsiftError:

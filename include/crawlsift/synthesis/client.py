@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from http import HTTPStatus
 from threading import Event
-from typing import Any, NamedTuple
+from typing import Any
 
 import httpx2
 import openai
@@ -14,7 +14,7 @@ from urllib3.exceptions import InvalidHeader
 
 from crawlsift.errors import CrawlsiftError, TransientError
 from crawlsift.synthesis import KEY_VARIABLE
-from crawlsift.synthesis.answers import ANSWERED, Answer
+from crawlsift.synthesis.answers import ANSWERED, Answer, Question
 from crawlsift.synthesis.endpoint import Endpoint
 
 _SECONDS_TO_CONNECT = 10
@@ -37,19 +37,6 @@ _NO_CONNECTION = (httpx2.ConnectError, httpx2.ConnectTimeout)
 _NO_CREDIT = b"insufficient_quota"
 
 _log = logging.getLogger(__name__)
-
-
-class Question(NamedTuple):
-    key: str
-    url: str | None
-    domain: str | None
-    request: dict[str, Any]
-    most_cost: int
-    refusal: Answer | None
-    """That of an earlier run."""
-
-    def answer(self, status: int, finish: str, *rest: Any) -> Answer:
-        return Answer(self.key, self.url, self.domain, status, finish, *rest)
 
 
 class Client:

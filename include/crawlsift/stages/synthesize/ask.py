@@ -22,12 +22,12 @@ from crawlsift.synthesis.answers import (
     ANSWERED,
     Answer,
     Journal,
+    Question,
     answer_files,
     folder_for,
     intact_answers,
 )
 from crawlsift.synthesis.asking import Asking, refusing
-from crawlsift.synthesis.client import Question
 from crawlsift.synthesis.endpoint import Endpoint
 
 Progress = Callable[[int, int], None]
