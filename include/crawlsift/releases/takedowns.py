@@ -53,9 +53,10 @@ class Takedowns(Versioned):
 
     def covers(self, url: str | None, domain: str | None = None) -> bool:
         host = page_name(url)[0] if url else ""
-        names = [f"www.{host}", *domains_of(host), *domains_of(page_name(domain or "")[0])]
-        if not self.hosts.isdisjoint(names):
-            return True
+        if self.hosts:
+            names = [f"www.{host}", *domains_of(host), *domains_of(page_name(domain or "")[0])]
+            if not self.hosts.isdisjoint(names):
+                return True
         # Masking is slow, and changes the host only where it takes `user@host` for an address.
         if url and (host in self.pages or "@" in url):
             host, path = masked_name(url)

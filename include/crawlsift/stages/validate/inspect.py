@@ -25,7 +25,7 @@ from crawlsift.storage.tables import TableWriter, read_batches
 
 KEYS_AND_IDS = KEYS.append(pa.field("id", pa.string()))
 """A document's id goes along with its key, so that repeats meet."""
-_NO_IDS = pa.array([], pa.string())
+_NO_IDS = pa.nulls(0, pa.string())  # `pa.array` would import pandas into every command.
 _KEY_BYTES_PER_PAGE = 120
 _KEY_BYTES_PER_INDEX_BYTE = 8
 """Generous, since a stream also loads its lookup's files whole."""
