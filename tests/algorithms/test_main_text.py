@@ -16,8 +16,8 @@ from crawlsift.algorithms.main_text.selection import select
 from crawlsift.steps.extractors import Extractor
 
 
-def text_of(html, chances=None):
-    with Extractor().parse(html.encode()) as document:
+def text_of(html, chances=None, extractor="crawlsift"):
+    with Extractor(name=extractor).parse(html.encode()) as document:
         layout = lay_out(document)
     ones = np.ones(len(layout.lines) - 1, np.float32)
     chances = ones if chances is None else np.array(chances, np.float32)
@@ -44,6 +44,8 @@ PICTURE = '<img class="mwe-math-fallback-image-inline" alt="x^2">'
         ("<ruby>漢<rp>(</rp><rt>kan</rt><rp>)</rp></ruby>字", "漢字"),
         ("<pre>\n\n  if x:\n\t<b>y</b>\n\n  z \n</pre>end", "  if x:\n\ty\n\n  z\nend"),
         ("<pre><div>a</div><div>  b</div>c<br>d</pre><pre> \n</pre>", "a\n  b\nc\nd"),
+        ("<div>\n <pre><div>\n <b>a</b></div>\n\n<div>  <b>b</b></div></pre>", " a\n\n\n  b"),
+        ("<a>a</a><div hidden>x</div> <a>b</a><br hidden>\n<a>c</a>", "a b c"),
         ("<pre><span>new</span><span>Map</span></pre>", "newMap"),
         ("<code><span>new</span><span>Map</span></code>", "newMap"),
         ("<table><tr><th>a<th>b<tr><td><p>c</p><td>d<br>e</table>", "a | b\nc | d e"),
@@ -112,6 +114,11 @@ def soups(tags, more=()):
 def test_no_character_is_lost_or_moved(html):
     whole = LexborHTMLParser(html).body.text()
     assert "".join(text_of(html).replace("|", "").split()) == "".join(whole.split())
+
+
+@given(soups(SHOWN, ["\n  "] * 20))
+def test_passing_over_indentation_changes_no_text(html):
+    assert text_of(html) == text_of(html, extractor="trafilatura")
 
 
 RAW = "<script> <STYLE> </script> </ScRiPt </style> </strong> <!-- --> < /script> </s > word <p>"

@@ -65,7 +65,9 @@ class Extractor(Settings):
     def parse(self, html: bytes) -> AbstractContextManager["Document"]:
         from crawlsift.algorithms.main_text.parser import Limits, parse
 
-        return parse(html, Limits(self.max_depth, self.max_nodes, self.max_steps, _MAX_TEXT_BYTES))
+        limits = Limits(self.max_depth, self.max_nodes, self.max_steps, _MAX_TEXT_BYTES)
+        # The other two parse a page themselves, and its indentation is part of their burden.
+        return parse(html, limits, indents=self.name != "crawlsift")
 
     def models(self) -> dict[str, str]:
         if self.name == "crawlsift":

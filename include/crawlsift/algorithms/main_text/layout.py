@@ -211,6 +211,9 @@ def _visit(pen: Any, text: Bytes, lines: Any, elements: Any, keys: Keys, node: i
     # Some sites hide the whole page until their scripts have run.
     hidden = pen.elements > 0 and markup.is_hidden(node, keys)
     if hidden and (pen.lines or not markup.holds_headline(node)):
+        # In place of any white space after it, which the parser has passed over.
+        if markup.is_block(tag) and not pen.verbatim:
+            pen.gap = max(pen.gap, _WRAP)
         return False
     tex = markup.tex_of(node, keys)
     if tex.size:

@@ -60,6 +60,12 @@ Keys = NDArray[np.int64]
 
 
 @inline
+def is_block(tag: int) -> bool:
+    """Whether text breaks at the element's start and end."""
+    return bool(BLOCK <= LAYOUTS[tag] <= LINE_BREAK)
+
+
+@inline
 def mix(digest: int, value: int) -> int:
     """One step of 32-bit FNV-1a."""
     return (digest ^ value) * 0x01000193 & 0xFFFFFFFF

@@ -15,8 +15,8 @@ from numba import types
 from crawlsift.algorithms.compiled import Bytes, inline, kernel
 from crawlsift.algorithms.main_text import lexbor as lx
 from crawlsift.algorithms.main_text.lexbor import fields
-from crawlsift.algorithms.main_text.markup import ascii_of
-from crawlsift.algorithms.main_text.raw_text import end_of_unread
+from crawlsift.algorithms.main_text.markup import LAYOUTS, PREFORMATTED, ascii_of
+from crawlsift.algorithms.main_text.unread import end_of_unread, is_indentation
 from crawlsift.errors import BadPageError
 
 
@@ -43,7 +43,7 @@ _REASONS = ("too_deep", "too_many_nodes", "too_tangled", "too_much_text")
 # The meter is an array: what is spent of each limit, then the limits, then running totals.
 _DEPTH, _NODES, _STEPS, _TEXT_BYTES = range(4)
 _LIMITS = len(_REASONS)
-_TOKENS, _ALLOCATED, _LAST_CHUNK, _OPTIONS, _TAG_END, _METER_SIZE = range(2 * _LIMITS, 14)
+_TOKENS, _ALLOCATED, _LAST_CHUNK, _OPTIONS, _TAG_END, _INDENTS, _METER_SIZE = range(2 * _LIMITS, 15)
 
 _CHUNK_BYTES = 1024
 _ROOM_BYTES = 4 * _CHUNK_BYTES
@@ -55,10 +55,10 @@ _OPTION = lx.TAGS["option"]
 
 
 @contextmanager
-def parse(html: bytes, limits: Limits) -> Iterator[Document]:
-    """The tree of a page in valid UTF-8, alive until the block ends."""
+def parse(html: bytes, limits: Limits, *, indents: bool) -> Iterator[Document]:
+    """The tree of a page in valid UTF-8, with or without indentation, until the block ends."""
     meter = np.zeros(_METER_SIZE, np.int64)
-    meter[_LIMITS : 2 * _LIMITS] = limits
+    meter[_LIMITS : 2 * _LIMITS], meter[_INDENTS] = limits, indents
     address, failed = _parse(np.frombuffer(html, np.uint8), meter, _callback_address())
     try:
         if failed:
@@ -120,6 +120,10 @@ def _on_token(tokenizer: int, token: int, meter_address: int) -> int:
     """Build the token into the tree and charge for it. Returning no token stops the parser."""
     meter = fields(meter_address)
     tree = fields(tokenizer)[lx.TOKENIZER_TREE]
+    if not meter[_INDENTS] and is_indentation(tree, token):
+        meter[_TAG_END] = 0
+        return token
+    meter[_INDENTS] |= LAYOUTS[min(fields(token)[lx.TOKEN_TAG], lx.CUSTOM)] == PREFORMATTED
     document = fields(fields(tree)[lx.TREE_DOCUMENT])
     # Options are never main text, and each one makes lexbor search its whole list.
     if fields(token)[lx.TOKEN_TAG] == _OPTION:
