@@ -6,7 +6,7 @@ READY := .venv/.installed
 UV := $(BIN)/uv --system-certs
 
 BENCHMARKS := $(addprefix benchmark-,per_page chinese extraction classifier full_size \
-	signatures dedup_accuracy dedup_speed dedup_scale whole_crawl airflow_overhead explain \
+	signatures dedup_accuracy dedup_speed dedup_scale whole_crawl airflow_overhead explain interfaces \
 	mix_scale export_tokens export_formats export_memory loader stream synthesis engines \
 	rehearsal rehearsal_files)
 

@@ -9,13 +9,13 @@ from crawlsift.formats.records import Headers, Html, Record
 from crawlsift.formats.responses import HEAD_BYTES, page_of
 from crawlsift.formats.stream import Stream
 
-WARC_HEADER = rb"WARC/\d\.\d+\r?\n(?:(?!WARC/\d)[^\r\n].*+\n){1,200}+\r?\n"
+_WARC_HEADER = rb"WARC/\d\.\d+\r?\n(?:(?!WARC/\d)[^\r\n].*+\n){1,200}+\r?\n"
 # An address may hold spaces, and version 2 puts more fields before the length.
-ARC_HEADER = (
+_ARC_HEADER = (
     rb"(?P<url>[A-Za-z]++:.*?) [\d.:a-f-]++ (?P<date>\d{8,}+) (?P<type>\S*+)"
     rb".{0,500} (?P<length>\S++)\r?\n"
 )
-ARC_PARTIAL_HEADER = rb"[A-Za-z]++(?::.*)?"
+_ARC_PARTIAL_HEADER = rb"[A-Za-z]++(?::.*)?"
 
 
 def _arc_fields(header: re.Match[bytes]) -> Headers:
@@ -37,7 +37,7 @@ def _is_cut_after(buffer: bytearray, length: int) -> bool:
 
 
 WARC = Layout(
-    header=re.compile(WARC_HEADER),
+    header=re.compile(_WARC_HEADER),
     partial_header=re.compile(rb"W|WA|WAR|WARC|WARC/(?:[^\n]|\n(?!\r?\n))*+"),
     after_block=re.compile(rb"\r\n\r\n|[\r\n]*+(?:WARC/\d|\Z)"),
     separator=b"\r\n\r\n",
@@ -45,9 +45,9 @@ WARC = Layout(
     fields=lambda header: Headers(header[0]),
 )
 ARC = Layout(
-    header=re.compile(rb"(?m)^" + ARC_HEADER),
-    partial_header=re.compile(ARC_PARTIAL_HEADER),
-    after_block=re.compile(rb"[\r\n]*+(?:%b|\Z)|\n++%b\Z" % (ARC_HEADER, ARC_PARTIAL_HEADER)),
+    header=re.compile(rb"(?m)^" + _ARC_HEADER),
+    partial_header=re.compile(_ARC_PARTIAL_HEADER),
+    after_block=re.compile(rb"[\r\n]*+(?:%b|\Z)|\n++%b\Z" % (_ARC_HEADER, _ARC_PARTIAL_HEADER)),
     separator=b"\n",
     is_cut_after=lambda *_: False,  # Writers differ on whether the last record has a separator.
     fields=_arc_fields,

@@ -16,19 +16,19 @@ from crawlsift.errors import BadPageError
 from crawlsift.formats.compression import CODECS, DAMAGE
 from crawlsift.formats.records import Headers
 
-CHUNK_HEAD = re.compile(rb"(?:\r?\n)?([0-9A-Fa-f]{1,16})[ \t]*(?:;.*)?\r?\n")
-CHUNK_END = re.compile(rb"\r?\n|\r?\Z")
-PARTIAL_CHUNK_HEAD = re.compile(rb"\s*+[0-9A-Fa-f]*+(?:;.*+)?\s*+")
-MAX_CODINGS = 3
-MAX_MEMBERS = 100
+_CHUNK_HEAD = re.compile(rb"(?:\r?\n)?([0-9A-Fa-f]{1,16})[ \t]*(?:;.*)?\r?\n")
+_CHUNK_END = re.compile(rb"\r?\n|\r?\Z")
+_PARTIAL_CHUNK_HEAD = re.compile(rb"\s*+[0-9A-Fa-f]*+(?:;.*+)?\s*+")
+_MAX_CODINGS = 3
+_MAX_MEMBERS = 100
 
 
 def decode_body(body: bytes, headers: Headers, limit: int) -> bytes:
     named = [*headers.get_all("Content-Encoding"), *headers.get_all("Transfer-Encoding")]
     codings = re.findall(r"chunked|deflate|br|gzip|zstd", " ".join(named).lower())
     # gzip and zstd announce themselves, so they get one more try without a header.
-    for coding in [*reversed(codings[-MAX_CODINGS:]), "gzip"]:
-        body = DECODERS[coding](body, limit + 1)
+    for coding in [*reversed(codings[-_MAX_CODINGS:]), "gzip"]:
+        body = _DECODERS[coding](body, limit + 1)
         if len(body) > limit:
             raise BadPageError("too_large", None, limit)
     return body
@@ -36,15 +36,15 @@ def decode_body(body: bytes, headers: Headers, limit: int) -> bytes:
 
 def _unchunk(body: bytes, _: int) -> bytes:
     joined, position = bytearray(), 0
-    while head := CHUNK_HEAD.match(body, position):
+    while head := _CHUNK_HEAD.match(body, position):
         end = head.end() + int(head[1], 16)
         if end == head.end() and (joined or not body[end:].strip()):
             return bytes(joined)
-        if not CHUNK_END.match(body, min(end, len(body))):
+        if not _CHUNK_END.match(body, min(end, len(body))):
             break
         joined += body[head.end() : end]
         position = min(end, len(body))
-    if position and PARTIAL_CHUNK_HEAD.fullmatch(body, position):
+    if position and _PARTIAL_CHUNK_HEAD.fullmatch(body, position):
         return bytes(joined)
     return bytes(joined) + body[position:]
 
@@ -55,7 +55,7 @@ def _unpack(body: bytes, size: int) -> bytes:
     if codec is None:
         return body
     output = b""
-    for _ in range(MAX_MEMBERS):
+    for _ in range(_MAX_MEMBERS):
         decompressor = codec.decompressor()
         try:
             output += decompressor.decompress(body, size - len(output))
@@ -91,7 +91,7 @@ def _unbrotli(body: bytes, size: int) -> bytes:
     return body
 
 
-DECODERS = {
+_DECODERS = {
     "chunked": _unchunk,
     "gzip": _unpack,
     "zstd": _unpack,

@@ -14,14 +14,14 @@ from lz4.frame import LZ4FrameDecompressor
 from crawlsift.errors import BadPageError, CrawlsiftError
 from crawlsift.formats.records import CUT_OFF
 
-READ_BYTES = 1 << 16
-PIECE_BYTES = 1 << 18
-HELD_BYTES = 1 << 23
+_READ_BYTES = 1 << 16
+_PIECE_BYTES = 1 << 18
+_HELD_BYTES = 1 << 23
 """A member's output waits for its checksum, unless it is longer than this."""
 
-ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
-ZSTD_DICTIONARY_FRAME = b"\x5d\x2a\x4d\x18"
-ZSTD_SKIPPABLE_FRAME = re.compile(rb"[\x50-\x5f]\x2a\x4d\x18")
+_ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+_ZSTD_DICTIONARY_FRAME = b"\x5d\x2a\x4d\x18"
+_ZSTD_SKIPPABLE_FRAME = re.compile(rb"[\x50-\x5f]\x2a\x4d\x18")
 # isal's stubs mistype its error, and lz4 has none of its own.
 DAMAGE = (cast(type[Exception], igzip_lib.IsalError), zstd.ZstdError, RuntimeError)
 
@@ -43,7 +43,7 @@ class Codec(NamedTuple):
 
 CODECS = (
     Codec(b"\x1f\x8b\x08", partial(igzip_lib.IgzipDecompressor, igzip_lib.DECOMP_GZIP)),
-    Codec(ZSTD_MAGIC, zstd.ZstdDecompressor),
+    Codec(_ZSTD_MAGIC, zstd.ZstdDecompressor),
     Codec(b"\x04\x22\x4d\x18", LZ4FrameDecompressor),
 )
 
@@ -57,7 +57,7 @@ def pieces(file: BinaryIO, record_start: re.Pattern[bytes]) -> Iterator[Piece]:
     codec = _codec_of(file)
     if codec is None:
         file.seek(0)
-        yield from iter(partial(file.read, PIECE_BYTES), b"")
+        yield from iter(partial(file.read, _PIECE_BYTES), b"")
         return
     start, size = 0, file.seek(0, SEEK_END)
     while start < size:
@@ -67,7 +67,7 @@ def pieces(file: BinaryIO, record_start: re.Pattern[bytes]) -> Iterator[Piece]:
             for output in _member(file, start, codec):
                 held.append(output)
                 held_bytes += len(output)
-                if held_bytes > HELD_BYTES:
+                if held_bytes > _HELD_BYTES:
                     yield from held
                     held.clear()
         except (EOFError, *DAMAGE) as error:
@@ -88,31 +88,31 @@ def pieces(file: BinaryIO, record_start: re.Pattern[bytes]) -> Iterator[Piece]:
 def _codec_of(file: BinaryIO) -> Codec | None:
     file.seek(0)
     head = file.read(8)
-    if head.startswith(ZSTD_DICTIONARY_FRAME):
+    if head.startswith(_ZSTD_DICTIONARY_FRAME):
         # A .warc.zst file may open with the dictionary of its frames, compressed or not.
-        dictionary = file.read(min(int.from_bytes(head[4:], "little"), HELD_BYTES))
+        dictionary = file.read(min(int.from_bytes(head[4:], "little"), _HELD_BYTES))
         with suppress(ValueError, zstd.ZstdError):
-            if dictionary.startswith(ZSTD_MAGIC):
-                dictionary = zstd.ZstdDecompressor().decompress(dictionary, HELD_BYTES)
-            return Codec(ZSTD_MAGIC, partial(zstd.ZstdDecompressor, zstd.ZstdDict(dictionary)))
-    if ZSTD_SKIPPABLE_FRAME.match(head):
-        head = ZSTD_MAGIC
+            if dictionary.startswith(_ZSTD_MAGIC):
+                dictionary = zstd.ZstdDecompressor().decompress(dictionary, _HELD_BYTES)
+            return Codec(_ZSTD_MAGIC, partial(zstd.ZstdDecompressor, zstd.ZstdDict(dictionary)))
+    if _ZSTD_SKIPPABLE_FRAME.match(head):
+        head = _ZSTD_MAGIC
     return next((codec for codec in CODECS if head.startswith(codec.magic)), None)
 
 
 def _member(file: BinaryIO, start: int, codec: Codec) -> Iterator[bytes]:
     """The output of the member at `start`. Leaves the file at the member's end."""
     file.seek(start)
-    data = file.read(READ_BYTES)
-    if not (codec.magic.startswith(data[: len(codec.magic)]) or ZSTD_SKIPPABLE_FRAME.match(data)):
+    data = file.read(_READ_BYTES)
+    if not (codec.magic.startswith(data[: len(codec.magic)]) or _ZSTD_SKIPPABLE_FRAME.match(data)):
         raise RuntimeError("no member starts here")
     decompressor = codec.decompressor()
     while True:
-        yield (output := decompressor.decompress(data, PIECE_BYTES))
+        yield (output := decompressor.decompress(data, _PIECE_BYTES))
         if decompressor.eof:
             file.seek(file.tell() - len(decompressor.unused_data or b""))
             return
-        data = file.read(READ_BYTES) if decompressor.needs_input else b""
+        data = file.read(_READ_BYTES) if decompressor.needs_input else b""
         if not data and not output and decompressor.needs_input:
             raise EOFError
 
@@ -121,7 +121,7 @@ def _next_member(file: BinaryIO, start: int, codec: Codec, record_start: re.Patt
     """Magic bytes alone prove nothing: a compressed HTTP body shows through its member."""
     while True:
         file.seek(start)
-        window = file.read(READ_BYTES)
+        window = file.read(_READ_BYTES)
         found = window.find(codec.magic)
         if found >= 0:
             start += found
@@ -129,12 +129,12 @@ def _next_member(file: BinaryIO, start: int, codec: Codec, record_start: re.Patt
                 if record_start.search(next(filter(None, _member(file, start, codec)), b"")):
                     return start
             start += 1
-        elif len(window) == READ_BYTES:
-            start += READ_BYTES - len(codec.magic)
+        elif len(window) == _READ_BYTES:
+            start += _READ_BYTES - len(codec.magic)
         else:
             return start + len(window)
 
 
 def _is_padding(file: BinaryIO, start: int, end: int) -> bool:
     file.seek(start)
-    return end - start <= READ_BYTES and not file.read(end - start).strip(b"\0\r\n")
+    return end - start <= _READ_BYTES and not file.read(end - start).strip(b"\0\r\n")

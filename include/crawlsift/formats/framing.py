@@ -9,10 +9,10 @@ from crawlsift.formats.records import CUT_OFF, Headers
 from crawlsift.formats.responses import has_stated_length
 from crawlsift.formats.stream import MATCH_BYTES, Stream
 
-CHECKED_BYTES = 1 << 25
+_CHECKED_BYTES = 1 << 25
 """A stated length is checked by reading ahead. Past this, the next header ends the record."""
 
-GAP = re.compile(rb"[\s\0]*")
+_GAP = re.compile(rb"[\s\0]*")
 
 
 class Layout(NamedTuple):
@@ -40,7 +40,7 @@ def entries(stream: Stream, layout: Layout, keep: int) -> Iterator[Entry]:
     """Each record with up to `keep` bytes of its block, and an error for each unreadable part."""
     by_record = True
     while True:
-        gap = stream.match(GAP)
+        gap = stream.match(_GAP)
         stream.take(gap.end() if gap else 0, 0)
         # In the whole buffer, as `take_until` looks, or it would stop at a long header for ever.
         stream.fill(MATCH_BYTES)
@@ -79,7 +79,7 @@ def _block(
     """The start of a record's block, its size, and whether the file holds all of it."""
     stated = fields.get("Content-Length")
     length = int(stated) if stated.isdecimal() and len(stated) < 20 else -1
-    is_buffered = 0 <= length <= max(keep, CHECKED_BYTES) and stream.fill(length)
+    is_buffered = 0 <= length <= max(keep, _CHECKED_BYTES) and stream.fill(length)
     if is_buffered and stream.match(layout.after_block, length):
         if not has_own_member and layout.is_cut_after(stream.buffer, length):
             stream.fault = stream.fault or BadPageError(CUT_OFF)

@@ -15,9 +15,9 @@ from crawlsift.formats.parquet import read_parquet
 from crawlsift.formats.records import CUT_OFF, Record
 from crawlsift.formats.stream import MATCH_BYTES, Stream
 
-ANY_RECORD = re.compile(rb"WARC/\d|\{\s*\"|\d{14} \S+ \d+\n")
+_ANY_RECORD = re.compile(rb"WARC/\d|\{\s*\"|\d{14} \S+ \d+\n")
 BUNDLE = re.compile(rb"PK\x03\x04|(?s:.{257})ustar")
-MISTAKES = {
+_MISTAKES = {
     rb"\s*\[\s*[{\"\]]": "it is a JSON array: write one object on each line, as `jq -c '.[]'` does",
     BUNDLE.pattern: "it is a zip or tar archive: unpack it first",
     rb"BZh\d|(?s:...)7zXZ": "it is compressed with bzip2 or xz: use gzip, zstd or LZ4",
@@ -46,7 +46,7 @@ def read_records(path: Path, max_page_bytes: int) -> Iterator[Record]:
 
 
 def _read_stream(file: BinaryIO, max_page_bytes: int) -> Iterator[Record]:
-    stream = Stream(pieces(file, ANY_RECORD))
+    stream = Stream(pieces(file, _ANY_RECORD))
     while not stream.fill(MATCH_BYTES) and not stream.buffer and stream.fault:
         if stream.fault.reason == CUT_OFF:
             yield Record({"offset": 0}, BadPageError(CUT_OFF))
@@ -55,7 +55,7 @@ def _read_stream(file: BinaryIO, max_page_bytes: int) -> Iterator[Record]:
     head = bytes(stream.buffer[:MATCH_BYTES])
     encoding = json.detect_encoding(head)
     text = head.decode(encoding, "replace").encode()
-    mistakes = (cause for pattern, cause in MISTAKES.items() if re.match(pattern, text))
+    mistakes = (cause for pattern, cause in _MISTAKES.items() if re.match(pattern, text))
 
     if head.startswith(b"WARC/") or (WARC.header.search(head) and not BUNDLE.match(head)):
         yield from read_archive(Stream(pieces(file, WARC.header)), WARC, max_page_bytes)

@@ -27,7 +27,7 @@ _MAX_BURDENS = {
 
 class Extractor(Settings):
     name: Literal["crawlsift", "trafilatura", "resiliparse"] = "crawlsift"
-    """Who finds the main text."""
+    """`crawlsift`, `trafilatura`, or `resiliparse` in its main-content mode."""
     max_depth: PositiveInt = 4096
     """Elements inside one another."""
     max_nodes: PositiveInt = 500_000
