@@ -122,3 +122,13 @@ def test_a_mistaken_file_is_explained(tmp_path, text, message):
 
 def test_an_emoji_that_json_escaped_is_one_character():
     assert parse_overrides(['a="\\ud83d\\ude00"']) == {"a": "😀"}
+
+
+def test_settings_in_the_place_of_a_recipe_are_explained():
+    with pytest.raises(CrawlsiftError, match="Give settings as `overrides`"):
+        load_recipe({"filter": {"rules": "off"}})
+
+
+def test_each_mistake_has_its_own_line():
+    with pytest.raises(CrawlsiftError, match=r"valid:\n.*'sources'.*\n.*'tokens'"):
+        overridden("sources=a", "tokens=1B")

@@ -134,6 +134,7 @@ def test_a_recipe_is_read_once_and_its_dedup_is_said_to_be_left_out(tmp_path, ca
         ([{"content": "Text."}], {}, "need a column 'text' or 'html', and have: 'content'"),
         ([{"text": "One.", "Text": "Another."}], {}, "rename one"),
         ([{"text": "Text.", "reason": "mine"}], {}, "adds a column 'reason'"),
+        (["Text."], ["filter.rules=off"], "overrides as a dict"),
         (["Text."], {"filter.pi": "off"}, "Did you mean 'filter.pii'"),
         (["Text."], {"filter.quality": {"model": "m", "top_share": 0.1}}, "min_score instead"),
     ],

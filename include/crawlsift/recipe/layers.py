@@ -32,7 +32,14 @@ def checked(
         for fault in error.errors():
             # pydantic reports again for each other member of a union, and for an emptied list.
             faults.setdefault(*_explain(fault, known))
-        raise CrawlsiftError(f"{subject} is not valid: {' '.join(faults.values())}") from None
+        gap = "\n  " if len(faults) > 1 else " "
+        raise CrawlsiftError(gap.join([f"{subject} is not valid:", *faults.values()])) from None
+
+
+def layer_of(overrides: object) -> Tree:
+    if overrides and not isinstance(overrides, Mapping):
+        raise CrawlsiftError('Give overrides as a dict, such as {"filter.rules": "off"}.')
+    return dict(overrides) if isinstance(overrides, Mapping) else {}
 
 
 def _merged(section: type[Settings], base: Tree, changes: Mapping[str, Any]) -> Tree:

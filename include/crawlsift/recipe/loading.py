@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from crawlsift.errors import CrawlsiftError
-from crawlsift.recipe.layers import checked
+from crawlsift.recipe.layers import checked, layer_of
 from crawlsift.recipe.sections import Recipe
 from crawlsift.recipe.yaml_files import Tree, normal_key, parse_yaml, read_layer
 
@@ -21,8 +21,14 @@ def load_recipe(
     recipe: str | os.PathLike[str] = "default", overrides: Mapping[str, Any] | None = None
 ) -> Recipe:
     """A built-in recipe or a YAML file, with overrides such as `{"filter.pii": "off"}`."""
-    layers = [*_layers(os.fspath(recipe), Path()), dict(overrides or {})]
+    layers = [*_layers(recipe_name(recipe), Path()), layer_of(overrides)]
     return checked(Recipe, layers, "The recipe", also_known=["extends"])
+
+
+def recipe_name(recipe: object) -> str:
+    if not isinstance(recipe, str | os.PathLike):
+        raise CrawlsiftError("A recipe is a name or a YAML file. Give settings as `overrides`.")
+    return os.fspath(recipe)
 
 
 def parse_overrides(assignments: Iterable[str]) -> Tree:

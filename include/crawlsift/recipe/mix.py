@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, ConfigDict, Field, field_validator
 
 from crawlsift.recipe.amounts import OFF, Part, Weights, amount
-from crawlsift.recipe.layers import checked
+from crawlsift.recipe.layers import checked, layer_of
 from crawlsift.recipe.yaml_files import read_layer
 from crawlsift.settings import Settings
 from crawlsift.steps.augment import Augment
@@ -119,7 +119,7 @@ def load_mix(
 ) -> Mix:
     """A YAML file, with overrides such as `{"languages.zh": 30}`. The result has a name."""
     path = Path(file).expanduser()
-    layers = [{"name": path.stem}, read_layer(path, "mix file", AXES), dict(overrides or {})]
+    layers = [{"name": path.stem}, read_layer(path, "mix file", AXES), layer_of(overrides)]
     mix = checked(Mix, layers, f"The mix file {path}")
     changes = {"name": name or mix.name or path.stem}
     # A worker's current folder is seldom the file's.

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import Field, JsonValue, field_validator
 
 from crawlsift.recipe.amounts import amount
-from crawlsift.recipe.layers import checked
+from crawlsift.recipe.layers import checked, layer_of
 from crawlsift.recipe.sections import DedupSettings, FilterSettings, Recipe, ValidateSettings
 from crawlsift.recipe.yaml_files import read_layer
 from crawlsift.settings import Settings
@@ -117,4 +117,4 @@ def load_synthesis(
     layers: list[dict[str, Any]] = [carried, _FOR_ANSWERS]
     if file:
         layers.append(read_layer(Path(file).expanduser(), "settings file"))
-    return checked(SynthesisSettings, [*layers, *map(dict, changes)], "The synthesis")
+    return checked(SynthesisSettings, [*layers, *map(layer_of, changes)], "The synthesis")

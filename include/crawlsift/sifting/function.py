@@ -13,6 +13,8 @@ from pydantic_core import to_json
 from crawlsift.documents import DOCUMENTS
 from crawlsift.errors import CrawlsiftError
 from crawlsift.recipe import Recipe, load_recipe
+from crawlsift.recipe.layers import layer_of
+from crawlsift.recipe.loading import recipe_name
 from crawlsift.sifting.batches import batch_of
 from crawlsift.sifting.findings import HTML, NAMES, findings
 
@@ -32,7 +34,7 @@ def sift(
     with every row in its place. Strings stand for rows of one column, `text`. A row that is
     rejected has a `reason` and no text. `html` is left out, since it cannot be masked.
     """
-    settings = _settings(os.fspath(recipe), to_json(dict(overrides or {}), fallback=os.fspath))
+    settings = _settings(recipe_name(recipe), to_json(layer_of(overrides), fallback=os.fspath))
     batch = batch_of(rows)
     names = _names_read(batch.names)
     given = {column: batch.values(name) for column, name in names.items()}
