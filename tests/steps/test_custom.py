@@ -46,3 +46,9 @@ def test_rows_may_be_numpys_pythons_or_arrows(kept_by, rows, kept):
 def test_an_outcome_that_would_be_misread_is_refused(kept_by, outcome, message):
     with pytest.raises(CrawlsiftError, match=f"mine.step must .*{message}"):
         kept_by(outcome)
+
+
+def test_a_step_that_raises_is_named_under_its_traceback(monkeypatch):
+    monkeypatch.setattr(custom, "_load", lambda _: (lambda documents: documents["txt"], ""))
+    with pytest.raises(KeyError, match=r"Your step mine\.step failed"):
+        custom.Custom(function="mine.step")(DOCUMENTS)

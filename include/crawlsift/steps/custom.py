@@ -43,7 +43,11 @@ class Custom(Step):
         return {self.function: _load(self.function)[1]}
 
     def __call__(self, documents: pa.RecordBatch) -> Outcome:
-        outcome = _load(self.function)[0](documents, **self.options)
+        try:
+            outcome = _load(self.function)[0](documents, **self.options)
+        except Exception as error:
+            error.add_note(f"Your step {self.function} failed. Mend it, and run again.")
+            raise
         if not isinstance(outcome, Outcome):
             raise CrawlsiftError(f"{self.function} must return a crawlsift.Outcome.")
         if mistake := _mistake_in(outcome, documents):
