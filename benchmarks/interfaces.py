@@ -4,7 +4,8 @@ A cell has CPU seconds, then seconds by the clock. Each call has one worker and 
 store. Commands and DAGs include their start-up; Python has made every call once before.
 
 The DAGs run under `airflow dags test`, so airflow_overhead.py has what a scheduler adds. Without
-one, `takedown` cannot start `amend_release`, so only the latter is timed.
+one, `takedown` cannot start `amend_release`, so only the latter is timed. The DAG `gc` has one
+short task, so its time is nearly all Airflow's own start-up.
 """
 
 import json

@@ -146,7 +146,7 @@ class Cluster(ExitStack):
         (password := self.folder / "password").write_text(given["POSTGRES_PASSWORD"])
         options, name = {"cwd": home, "user": user.pw_uid}, given["POSTGRES_USER"]
         initdb = ["initdb", "-D.", f"-U{name}", f"--pwfile={password}", "--auth=scram-sha-256"]
-        subprocess.run([*initdb, "--encoding=UTF8", "--no-locale"], check=True, **options)
+        subprocess.check_output([*initdb, "--encoding=UTF8", "--no-locale"], **options)
         single = ["postgres", "--single", "-D.", "postgres"]
-        subprocess.run(single, input=f"CREATE DATABASE {name}".encode(), check=True, **options)
+        subprocess.check_output(single, input=f"CREATE DATABASE {name}".encode(), **options)
         return options
