@@ -1,12 +1,15 @@
 import json
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
+from typer.testing import CliRunner
 
 import crawlsift
 from corpus import prose, run, write_rows
+from crawlsift.cli import app
 
 
 def command(*arguments):
@@ -73,6 +76,22 @@ def test_a_failure_is_one_line_and_no_traceback(tmp_path):
     assert failed.returncode == 1
     assert failed.stderr.startswith("Error: There is no WARC")
     assert failed.stderr.count("\n") == 1
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code", "message"),
+    [
+        ("--version", 0, f"crawlsift {version('crawlsift')}"),
+        ("cat --store s", 2, "without --store: crawlsift cat STORE"),
+        ("list mistyped", 1, "There is no release in"),
+        ("run kafka://127.0.0.1:1/posts --store s", 1, "follow it with `crawlsift stream`"),
+    ],
+)
+def test_a_newcomers_tries_are_answered(arguments, code, message, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    result = CliRunner().invoke(app, arguments)
+    assert result.exit_code == code
+    assert message in f"{result.output}{result.exception}"
 
 
 def test_help_cuts_no_commands_description_short():

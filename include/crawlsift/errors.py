@@ -15,6 +15,12 @@ class NotFoundError(CrawlsiftError):
     """There is no such input, as opposed to no access to it."""
 
 
+def lacking(extra: str, user: str) -> CrawlsiftError:
+    return CrawlsiftError(
+        f"{user} needs the {extra} extra. In crawlsift's folder, run: pip install -e '.[{extra}]'"
+    )
+
+
 @dataclass
 class BadPageError(Exception):
     """One page cannot become a document. It goes to the ledger and the run goes on."""

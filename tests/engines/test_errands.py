@@ -106,7 +106,7 @@ def test_a_cluster_does_not_swamp_a_web_server_unless_told_to(project, web, monk
 def test_an_engine_that_cannot_start_is_refused_before_any_work(project, monkeypatch):
     monkeypatch.setitem(sys.modules, "ray", None)
     monkeypatch.delitem(sys.modules, "crawlsift.runners.engines.ray", raising=False)
-    with pytest.raises(CrawlsiftError, match=r"pip install 'crawlsift\[ray\]'"):
+    with pytest.raises(CrawlsiftError, match=r"pip install -e '\.\[ray\]'"):
         run("in.jsonl", "store", engine="Ray")
     with pytest.raises(CrawlsiftError, match="Choose from: local, ray, spark"):
         run("in.jsonl", "store", engine="dask")

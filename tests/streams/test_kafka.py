@@ -342,5 +342,5 @@ def test_the_usual_mistakes_say_what_to_do(broker, topic, tmp_path, monkeypatch)
     assert drain(topic, tmp_path) is None
     monkeypatch.delitem(sys.modules, Topic.__module__)
     monkeypatch.setitem(sys.modules, "confluent_kafka", None)
-    with pytest.raises(CrawlsiftError, match=r"pip install 'crawlsift\[kafka\]'"):
+    with pytest.raises(CrawlsiftError, match=r"pip install -e '\.\[kafka\]'"):
         drain(topic, tmp_path)

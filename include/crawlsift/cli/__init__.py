@@ -5,8 +5,10 @@ import gc
 import signal
 import sys
 import warnings
+from typing import Annotated, Any
 
-from typer import Typer
+from typer import Exit, Option, Typer
+from typer.core import TyperGroup
 
 from crawlsift.cli import (
     export,
@@ -22,8 +24,19 @@ from crawlsift.cli import (
 from crawlsift.errors import CrawlsiftError
 from crawlsift.summaries.escaping import tame
 
+
+class _Commands(TyperGroup):
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        """Some commands take `--store`, so everyone tries it on the others."""
+        name, command, rest = super().resolve_command(ctx, args)
+        takes_it = not command or any("--store" in each.opts for each in command.params)
+        if not takes_it and any(word.partition("=")[0] == "--store" for word in rest):
+            ctx.fail(f"Give the store first, without --store: crawlsift {name} STORE")
+        return name, command, rest
+
+
 app = Typer(
-    help="Common Crawl in, a validated, training-ready dataset out.",
+    cls=_Commands,
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
@@ -32,6 +45,23 @@ app = Typer(
 )
 for module in (ingest, stream, mix, synthesize, export, train, releases, takedown, garbage):
     app.add_typer(module.commands)
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        print(f"crawlsift {version('crawlsift')}")
+        raise Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool, Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Common Crawl in, a validated, training-ready dataset out."""
 
 
 def main() -> None:

@@ -22,7 +22,7 @@ def run(
     inputs: Annotated[
         list[str],
         Argument(
-            metavar="INPUT...",
+            metavar="INPUT",
             help="A crawl id, a path listing, or files, folders and patterns (local, s3:// or "
             "https://) of WARC, WET, ARC, JSON Lines or Parquet. sample is a small built-in crawl.",
         ),

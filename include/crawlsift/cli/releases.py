@@ -35,14 +35,14 @@ def list_(
 ) -> None:
     """List a store's releases and their versions."""
     from crawlsift.summaries.listing import listing
-    from crawlsift.summaries.release import published
+    from crawlsift.summaries.release import described
 
     if name:
-        print(published(crawlsift.open_release(store, name)))
+        print(described(crawlsift.open_release(store, name)))
     elif releases := crawlsift.list_releases(store):
         print(listing(releases))
     else:
-        print(f"There is no release in {store}.")
+        crawlsift.open_release(store)  # It says that there is none, as for the other commands.
 
 
 @commands.command()

@@ -62,6 +62,13 @@ def stream(
     from crawlsift.recipe import parse_overrides
     from crawlsift.summaries.release import published
 
+    has_grown = False
+
+    def announce(release: "Release") -> None:
+        nonlocal has_grown
+        has_grown = True
+        print(_progress(release), flush=True)
+
     release = crawlsift.stream(
         source,
         store,
@@ -77,16 +84,18 @@ def stream(
         keep_minutes=keep_minutes,
         workers=workers,
         stop=stop,
-        on_version=_announce,
+        on_version=announce,
     )
-    print(published(release) if release else "Nothing came, so nothing was published.")
+    if not release:
+        print("Nothing came, so nothing was published.")
+    else:
+        print(published(release) if has_grown else f"Nothing new since {release}.")
 
 
-def _announce(release: "Release") -> None:
-    print(
+def _progress(release: "Release") -> str:
+    return (
         f"{release.version.published:%Y-%m-%d %H:%M:%S} {release}: "
-        f"{release.profile.documents:,} kept of {release.profile.pages:,} so far",
-        flush=True,
+        f"{release.profile.documents:,} kept of {release.profile.pages:,} so far"
     )
 
 

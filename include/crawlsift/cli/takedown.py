@@ -18,9 +18,12 @@ commands = Typer()
 def takedown(
     store: StoreArgument,
     domain: Annotated[
-        list[str] | None, Option(help="A domain, with its subdomains. Repeatable.")
+        list[str] | None,
+        Option("--domain", metavar="DOMAIN", help="A domain, with its subdomains. Repeatable."),
     ] = None,
-    url: Annotated[list[str] | None, Option(help="One page. Repeatable.")] = None,
+    url: Annotated[
+        list[str] | None, Option("--url", metavar="URL", help="One page. Repeatable.")
+    ] = None,
     engine: Engine = "local",
     workers: Workers = None,
 ) -> None:

@@ -22,7 +22,7 @@ commands = Typer()
 def train_classifier(
     good: Annotated[
         list[str],
-        Argument(metavar="GOOD...", help="Text to imitate, as any input that run takes."),
+        Argument(metavar="GOOD", help="Text to imitate, as any input that run takes."),
     ],
     store: StoreOption,
     crawl: Annotated[

@@ -25,6 +25,7 @@ from crawlsift.stages.extract import Extract
 from crawlsift.stages.filter import Filter
 from crawlsift.stages.run import Request, Run, Sources
 from crawlsift.stages.select import Select
+from crawlsift.stages.stream.messages import SCHEME as KAFKA
 from crawlsift.storage.store import WORK, Store
 
 GRAPH: pipeline.Graph = {
@@ -52,6 +53,8 @@ def start(
     """
     # A blank one, from a form or an unset variable, must not stand for the current folder.
     inputs = [text.strip() for text in inputs if text.strip()]
+    if any(text.startswith(KAFKA) for text in inputs):
+        raise CrawlsiftError("A Kafka topic has no end: follow it with `crawlsift stream`.")
     crawls = {crawl_id(text) for text in inputs}
     name = name or (len(crawls) == 1 and crawls.pop()) or DEFAULT_NAME
     refuse_stream(name, read_versions(store, name))

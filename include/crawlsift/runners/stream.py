@@ -8,7 +8,7 @@ from threading import Event
 from typing import Any
 
 from crawlsift import pipeline
-from crawlsift.errors import CrawlsiftError, TransientError
+from crawlsift.errors import CrawlsiftError, TransientError, lacking
 from crawlsift.jobs import KEEP_MINUTES
 from crawlsift.jobs import stream as job
 from crawlsift.jobs.garbage import expire
@@ -159,7 +159,5 @@ def _feed(source: str, recipe: Recipe, kafka_config: Address | None, pace: Pace)
     try:
         from crawlsift.streams.kafka import Topic
     except ModuleNotFoundError:
-        raise CrawlsiftError(
-            "Reading from Kafka needs confluent-kafka: pip install 'crawlsift[kafka]'"
-        ) from None
+        raise lacking("kafka", "Reading from Kafka") from None
     return Topic(source, read_settings(kafka_config), pace)

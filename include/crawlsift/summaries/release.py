@@ -14,6 +14,10 @@ _MOST_FILES_NAMED = 5
 
 
 def published(release: Release) -> str:
+    return described(release, "Published ")
+
+
+def described(release: Release, verb: str = "") -> str:
     manifest = release.manifest
     cut_off = [tame(file.address) for file in manifest.inputs if file.cut_off]
     notes = [f"Cut off, and read as far as it goes: {file}" for file in cut_off[:_MOST_FILES_NAMED]]
@@ -25,7 +29,7 @@ def published(release: Release) -> str:
         *(_mixture(manifest.mix, manifest) if manifest.mix else ()),
         *(_synthesis(lineage, release) if (lineage := Lineage.of(manifest)) else ()),
         *notes,
-        f"Published {release}",
+        f"{verb}{release}",
         f"Release:    {release.location}",
         f"Validation: {release.location}/{REPORT}",
     ]

@@ -3,7 +3,7 @@
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
-from crawlsift.errors import CrawlsiftError
+from crawlsift.errors import CrawlsiftError, lacking
 
 if TYPE_CHECKING:
     from crawlsift.runners.engines.engine import Engine
@@ -18,8 +18,6 @@ def engine_named(typed: str) -> "type[Engine]":
         raise CrawlsiftError(f"There is no engine '{typed}'. Choose from: {', '.join(ENGINES)}.")
     try:
         engine: type[Engine] = resolve_name(f"{__name__}.{name}:{name.title()}")
-    except ModuleNotFoundError as error:
-        raise CrawlsiftError(
-            f"The {name} engine needs {error.name}: pip install 'crawlsift[{name}]'"
-        ) from None
+    except ModuleNotFoundError:
+        raise lacking(name, f"The {name} engine") from None
     return engine
