@@ -10,6 +10,7 @@ The WARC is the rehearsal's first, made in FOLDER once.
 import os
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -31,10 +32,18 @@ PER_FILE = ("extract", "filter")
 CRAWL_FILES = 100_000
 
 
+def tree_total(process, measure):
+    """Over a process and its descendants, any of which may end meanwhile."""
+    root, total = psutil.Process(process.pid), 0
+    for each in (root, *root.children(recursive=True)):
+        with suppress(psutil.NoSuchProcess):
+            total += measure(each)
+    return total
+
+
 def tree_cpu(process):
     """Processes that have ended count towards their parents."""
-    root = psutil.Process(process.pid)
-    return sum(sum(each.cpu_times()[:4]) for each in (root, *root.children(recursive=True)))
+    return tree_total(process, lambda each: sum(each.cpu_times()[:4]))
 
 
 def dag_runs(page, counts, scratch):

@@ -7,9 +7,7 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-import psutil
-
-from airflow_overhead import tree_cpu
+from airflow_overhead import tree_cpu, tree_total
 from crawlsift.recipe import load_recipe, parse_overrides
 from crawlsift.stages.discover import spread
 from measuring import show
@@ -78,8 +76,7 @@ class Stack(Cluster):
 
 
 def _held(process):
-    root = psutil.Process(process.pid)
-    return sum(each.memory_full_info().pss for each in (root, *root.children(recursive=True)))
+    return tree_total(process, lambda each: each.memory_full_info().pss)
 
 
 @contextmanager
