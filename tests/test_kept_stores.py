@@ -11,6 +11,7 @@ import pytest
 import crawlsift
 from corpus import by_id, rows_of, run, write_rows
 from crawlsift.errors import CrawlsiftError
+from crawlsift.loading import Blocks, Stream
 from crawlsift.storage.files import sha256
 from make_kept_store import KEPT_STORES, NEWS, SYNTHESIS, contents, loaders, next_batch
 from mixes import mix
@@ -110,9 +111,20 @@ def test_its_exports_verify_and_training_resumes_from_its_checkpoints(kept, expe
         assert next_batch(iter(loader)) == batch
 
 
+def test_a_release_and_an_export_are_told_apart(kept, store):
+    release, export = crawlsift.open_release(store), crawlsift.open_export(kept / "exports/tokens")
+    assert len(Blocks(export, 8)) == len(Blocks(export.location, 8))
+    with pytest.raises(CrawlsiftError, match="is not an export"):
+        Stream(release)
+    with pytest.raises(CrawlsiftError, match="no folder 'train', only data, data/en, data/zh"):
+        release.paths("train")
+    with pytest.raises(CrawlsiftError, match="is a file"):
+        crawlsift.export(store, kept / "expected.json", format="jsonl", workers=1)
+
+
 def test_a_newer_format_is_refused(kept, store, expected):
     def refused():
-        return pytest.raises(CrawlsiftError, match=r"newer format \(99\).*--upgrade")
+        return pytest.raises(CrawlsiftError, match=r"newer format, 99, .* upgrade crawlsift")
 
     def renumber(path, before=b'{\n  "format": '):
         """With the checksum that a pointer has of it."""

@@ -228,7 +228,7 @@ def test_damage_to_the_release_is_found_even_after_it_has_been_measured(store, e
         ({"format": "parquet", "compression": "gzip"}, "is for the jsonl format"),
         ({"format": "jsonl", "end_of_text": "</s>"}, "needs --tokenizer"),
         ({"format": "jsonl", "name": "other"}, "Name one of: main"),
-        ({"format": "tokens", "tokenizer": "./absent.json"}, "absent.json is missing"),
+        ({"format": "tokens", "tokenizer": "./absent.json"}, "no tokenizer at .*absent.json"),
     ],
 )
 def test_a_mistake_is_explained_before_anything_is_written(options, message, export, tmp_path):

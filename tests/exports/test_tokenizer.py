@@ -106,7 +106,7 @@ def test_a_file_or_folder_in_s3_is_the_same_tokenizer(bucket, tmp_path):
 
 
 def test_the_wrong_file_is_named(tmp_path):
-    with pytest.raises(CrawlsiftError, match=r"tokenizer\.json is missing"):
+    with pytest.raises(CrawlsiftError, match=r"no tokenizer at .*/tokenizer\.json"):
         load_tokenizer(tmp_path)
     with pytest.raises(CrawlsiftError, match=r"Cannot use .*_config.json as a tokenizer"):
         load_tokenizer(saved(words(9), tmp_path) / "tokenizer_config.json")

@@ -240,7 +240,7 @@ def test_a_row_that_is_there_twice_blocks_the_release(store, monkeypatch):
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"sources": "webb"}, "No release is left for 'webb'.* has web, wiki"),
+        ({"sources": "webb"}, "There is no release 'webb'.* has web, wiki"),
         ({"name": "wiki"}, "'wiki' is a release, and no mix"),
         ({"languages": {"eng": 1}}, "No source has a document in 'eng'. Their languages are en, "),
         ({"tokens": "1B"}, r"budget is 1,000,000,000 tokens, but the sources hold at most \d"),

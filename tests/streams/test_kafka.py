@@ -50,6 +50,12 @@ def feed_of(topic, position=None, **pace):
     return closing(feed)
 
 
+def test_a_topic_without_text_is_warned_of(topic, tmp_path, caplog):
+    topic.send({"body": "Under another name."})
+    assert drain(topic, tmp_path).manifest.documents == 0
+    assert caplog.text.count("has a 'text' field") == 1
+
+
 def test_every_message_is_accounted_for_and_none_blocks_the_stream(topic, tmp_path):
     choking = {"function": "streaming:choke", "options": {"on": "poison"}}
     overrides = {"filter.custom": [choking], "filter.pii": "on", "validation.min_characters": 20}

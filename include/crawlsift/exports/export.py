@@ -7,7 +7,7 @@ from crawlsift.errors import CrawlsiftError
 from crawlsift.exports.manifest import MANIFEST, TOKENIZER, ExportManifest, Shard, TokenizerFacts
 from crawlsift.exports.tokenizer import Tokenizer
 from crawlsift.releases.pointer import RELEASES
-from crawlsift.releases.release import TRAIN
+from crawlsift.releases.release import TRAIN, Release
 from crawlsift.storage.files import File, damage_among
 from crawlsift.storage.sources import open_store
 from crawlsift.storage.store import Store
@@ -50,9 +50,17 @@ class Export:
         return damage_among(self.store, files)
 
 
-def open_export(address: str | os.PathLike[str]) -> Export:
+ExportOrAddress = Export | str | os.PathLike[str]
+
+
+def address_of(export: ExportOrAddress) -> str | os.PathLike[str]:
+    """A release is given by mistake, which opening its folder explains."""
+    return export.location if isinstance(export, Export | Release) else export
+
+
+def open_export(address: ExportOrAddress) -> Export:
     """The export in a folder or at an s3:// address."""
-    store = open_store(address)
+    store = open_store(address_of(address))
     if (data := store.get(MANIFEST)) and is_manifest(data):
         return Export(store, ExportManifest.decode(data, store.locate(MANIFEST)))
     folders = store.children("")[1]

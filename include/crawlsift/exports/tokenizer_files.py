@@ -32,7 +32,7 @@ def load_tokenizer(name: str | os.PathLike[str], end_of_text: str | None = None)
     else:
         folder, key, title = open_store(_downloaded(address)), TOKENIZER, address
     if (definition := folder.get(key)) is None:
-        raise CrawlsiftError(f"There is no tokenizer at {address}: {key} is missing.")
+        raise CrawlsiftError(f"There is no tokenizer at {folder.locate(key)}.")
     try:
         if not (end := end_of_text or next(_named_ends(folder, definition), None)):
             raise CrawlsiftError(

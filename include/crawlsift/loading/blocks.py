@@ -1,7 +1,6 @@
 """Fixed-length blocks of a `tokens` or `megatron` export, memory-mapped."""
 
 import mmap
-import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -13,7 +12,7 @@ from torch.utils.data import Dataset
 
 from crawlsift.algorithms.permutation import permuted
 from crawlsift.errors import CrawlsiftError
-from crawlsift.exports.export import open_export
+from crawlsift.exports.export import ExportOrAddress, open_export
 from crawlsift.loading.plan import Loadable, Order, Plan, Share, ceiling, require_counts
 from crawlsift.loading.rows import Rows
 from crawlsift.releases.release import TRAIN
@@ -34,7 +33,7 @@ class Blocks(Loadable, Dataset[dict[str, torch.Tensor]]):
     A block is `input_ids`, and `targets`, which are one token ahead. The last block is padded.
     """
 
-    def __init__(self, export: str | os.PathLike[str], length: int, *, split: str = TRAIN) -> None:
+    def __init__(self, export: ExportOrAddress, length: int, *, split: str = TRAIN) -> None:
         require_counts(length=length)
         opened = open_export(export)
         facts, file_format = opened.manifest.tokenizer, opened.manifest.file_format

@@ -12,6 +12,7 @@ from typing import Any, cast
 
 import numpy as np
 
+from crawlsift.exports.export import ExportOrAddress
 from crawlsift.exports.manifest import TOKENS
 from crawlsift.exports.tokenizer import Tokenizer
 from crawlsift.loading.lanes import Run
@@ -32,7 +33,7 @@ class PackedStream(Stream):
 
     def __init__(
         self,
-        source: str | os.PathLike[str],
+        source: ExportOrAddress,
         length: int,
         *,
         split: str = TRAIN,

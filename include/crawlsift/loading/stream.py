@@ -11,6 +11,7 @@ from torch.utils.data import IterableDataset, get_worker_info
 
 from crawlsift.algorithms.draws import seeds_of
 from crawlsift.errors import CrawlsiftError
+from crawlsift.exports.export import ExportOrAddress, address_of
 from crawlsift.exports.manifest import TOKENS
 from crawlsift.exports.tokenizer import Tokenizer
 from crawlsift.exports.tokenizer_files import load_tokenizer
@@ -36,7 +37,7 @@ class Stream(Windowed, IterableDataset[Sample]):
 
     def __init__(
         self,
-        source: str | os.PathLike[str],
+        source: ExportOrAddress,
         *,
         split: str = TRAIN,
         columns: Sequence[str] | None = None,
@@ -49,7 +50,7 @@ class Stream(Windowed, IterableDataset[Sample]):
         lanes: int = 12,
     ) -> None:
         require_counts(max_length=max_length, window=window, lanes=lanes)
-        self.source, self.split = open_source(source, split), split
+        self.source, self.split = open_source(address_of(source), split), split
         self.max_length, self.lanes = max_length, lanes
         self.window = window or self._usual_window()
         self._transform, self._collate = _checked(transform), collate

@@ -93,7 +93,11 @@ class Release:
 
     def paths(self, folder: str = "data") -> list[str]:
         """For other programs: the addresses of the files in `data`, `data/en` or `ledger`."""
-        return [self.store.locate(file.key) for file in self.files(folder)]
+        if not (files := self.files(folder)) and folder != "data":
+            own = sorted({f"data/{name}" for p in self.pieces for name in p.manifest.languages()})
+            listed = ", ".join(["data", *own, "ledger"])
+            raise CrawlsiftError(f"'{self.name}' has no folder '{folder}', only {listed}.")
+        return [self.store.locate(file.key) for file in files]
 
     def read(self, name: str) -> bytes:
         """A file of its own folder."""

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from crawlsift.errors import CrawlsiftError
 from crawlsift.storage.failures import attempt
 from crawlsift.storage.store import RUNS, WORK, Content, Entry, Store
 
@@ -31,6 +32,10 @@ class Folder(Store):
                     return file.read(len(within) if within else -1)
             except FileNotFoundError:
                 return None
+            except NotADirectoryError:
+                if self.root.is_file():
+                    raise CrawlsiftError(f"{self.root} is a file. Give a folder.") from None
+                raise
 
     def put(self, key: str, data: Content) -> None:
         self._write(key, data, uuid.uuid4().hex)

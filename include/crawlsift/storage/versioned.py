@@ -13,8 +13,7 @@ from crawlsift.storage.store import Store
 def refuse_newer(found: int, known: int, what: str) -> None:
     if found > known:
         raise CrawlsiftError(
-            f"{what} is in a newer format ({found}) than this crawlsift reads ({known}). "
-            "Upgrade it: pip install --upgrade crawlsift"
+            f"{what} is in a newer format, {found}, and only {known} is known: upgrade crawlsift."
         )
 
 

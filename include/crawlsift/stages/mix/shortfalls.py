@@ -17,7 +17,10 @@ def require_supply(targets: Targets, most: Amounts) -> None:
     """From an upper bound on each stratum's tokens."""
     capacity = most * targets.mix.max_copies
     if reasons := list(_scarce(targets, most, capacity, "at most ")):
-        raise _refusal(reasons, "Lower tokens or those weights, raise max_copies, or add sources.")
+        advice = "Lower tokens or those weights, raise max_copies, or add sources."
+        if targets.mix.tokenizer:
+            advice += " Nothing is counted yet: this takes a byte for a token, and 4 are usual."
+        raise _refusal(reasons, advice)
 
 
 def within_cap(targets: Targets, prior: Amounts, capacity: Amounts) -> Targets:

@@ -1,6 +1,7 @@
 """Finding a mix's releases, and refusing those that cannot go together."""
 
 from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
 
 import numpy as np
 
@@ -43,10 +44,10 @@ def chosen_releases(store: Store, mix: Mix) -> list[Release]:
             continue
         if entry in current and current[entry].manifest.mix:
             raise CrawlsiftError(f"'{entry}' is a mix. Name the releases that it was made from.")
-        raise CrawlsiftError(
-            f"No release is left for '{entry}' in sources. {store.address} has "
-            f"{_some(list(current))}. Each belongs to the first source that fits it."
-        )
+        fault = f"There is no release '{entry}'"
+        if any(fnmatchcase(name, entry) for name in current):
+            fault = f"No release is left for '{entry}': each goes to the first source that fits it"
+        raise CrawlsiftError(f"{fault}. {store.address} has {_some(list(current))}.")
     return releases
 
 

@@ -1,5 +1,6 @@
 """Dedup's own stages, given the few earlier documents and passages that a batch could repeat."""
 
+import logging
 from collections.abc import Iterator
 from typing import Self
 
@@ -23,6 +24,8 @@ from crawlsift.storage.tables import TableWriter, read_whole
 
 _NO_PASSAGES = Lengths(OFF, OFF, OFF)
 _MOST_BYTES_PER_CHARACTER = 4
+
+_log = logging.getLogger(__name__)
 
 
 class IndexBatch(Index):
@@ -111,7 +114,9 @@ class WriteBatch(Write):
     @classmethod
     def conclude(cls, run: Run) -> Run:
         draft, advance = Draft.of(super().conclude(run)), run.load("advance", Advance)
-        inputs = draft.inputs
+        inputs, extracted = draft.inputs, draft.stages[0]
         if advance.source.startswith(SCHEME):
             inputs = joined(each.model_copy(update={"address": advance.source}) for each in inputs)
+            if extracted.rejected.get("no_text") == extracted.received:
+                _log.warning("No message of this batch has a 'text' field: all go to the ledger.")
         return draft.model_copy(update={"advance": advance, "inputs": inputs}).in_place(run)
