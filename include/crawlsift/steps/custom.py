@@ -45,6 +45,8 @@ class Custom(Step):
     def __call__(self, documents: pa.RecordBatch) -> Outcome:
         try:
             outcome = _load(self.function)[0](documents, **self.options)
+        except CrawlsiftError:
+            raise
         except Exception as error:
             error.add_note(f"Your step {self.function} failed. Mend it, and run again.")
             raise
