@@ -170,4 +170,4 @@ def main(data, megabytes):
 
 
 if __name__ == "__main__":
-    main(**arguments(__doc__, "data", megabytes=200))
+    main(**arguments(__doc__, "data", megabytes=100))
