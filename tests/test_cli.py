@@ -74,7 +74,7 @@ def test_a_misspelt_option_of_an_export_is_refused(tmp_path):
 def test_a_failure_is_one_line_and_no_traceback(tmp_path):
     failed = command("run", tmp_path / "missing.warc.gz", "--store", tmp_path / "store")
     assert failed.returncode == 1
-    assert failed.stderr.startswith("Error: There is no WARC")
+    assert "is no file or folder" in failed.stderr
     assert failed.stderr.count("\n") == 1
 
 

@@ -3,6 +3,7 @@ import gzip
 import numpy as np
 import pytest
 
+import crawlsift
 from corpus import rows_of, run, write_rows
 from crawlsift.errors import CrawlsiftError
 from crawlsift.recipe.sections import DiscoverSettings
@@ -40,7 +41,7 @@ def test_files_and_patterns_are_taken_whatever_their_suffix_and_only_once(place)
 
 @pytest.mark.parametrize("name", ["in/missing.warc.gz", "in/*.arc", "elsewhere"])
 def test_an_input_that_names_nothing_is_an_error(place, name):
-    with pytest.raises(CrawlsiftError, match="There is no WARC"):
+    with pytest.raises(CrawlsiftError, match=r"There is no WARC|is no file or folder"):
         found(place.locate("in/a.warc.gz"), place.locate(name))
 
 
@@ -82,7 +83,7 @@ def test_a_listing_names_files_beside_it_or_anywhere(tmp_path, encoding):
     listing.write_bytes(f"a b.warc \r\n\r\n# a note\r\n{files[1]}".encode(encoding))
     assert found(listing) == [*map(str, files)]
     files[0].unlink()
-    with pytest.raises(CrawlsiftError, match=r"no file at .*a b\.warc"):
+    with pytest.raises(CrawlsiftError, match=r"no file at .*a b\.warc.* lists files"):
         found(listing)
 
 
@@ -127,3 +128,11 @@ def test_an_arc_crawl_cannot_be_found_on_a_web_server_or_as_wet_files(web):
         with pytest.raises(NoListingError, match="s3://commoncrawl"):
             found("CC-MAIN-2009-2010", **settings)
     assert not web.requests
+
+
+def test_a_store_and_a_release_are_not_taken_for_one_another(tmp_path):
+    release = crawlsift.run("sample", tmp_path, recipe="extract", workers=1)
+    with pytest.raises(CrawlsiftError, match=f"is a store.*such as {release.location}"):
+        found(tmp_path)
+    with pytest.raises(CrawlsiftError, match=f"Give the store itself: {tmp_path}$"):
+        crawlsift.open_release(release.location)

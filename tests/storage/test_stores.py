@@ -3,6 +3,7 @@
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pyarrow as pa
 import pytest
@@ -126,10 +127,21 @@ def test_a_file_that_goes_while_it_is_listed_is_not_there(tmp_path, monkeypatch)
 
 
 def test_a_missing_bucket_is_an_error_and_not_an_empty_store(bucket):
-    with pytest.raises(CrawlsiftError, match="NoSuchBucket"):
+    with pytest.raises(CrawlsiftError, match="no such bucket"):
         open_store(f"{bucket}-missing").get("a")
 
 
 def test_other_schemes_are_not_taken_for_folders():
     with pytest.raises(CrawlsiftError, match="neither a folder nor an s3://"):
         open_store("gs://bucket/store")
+
+
+def test_an_s3_address_that_went_through_a_path_is_not_taken_for_a_folder():
+    with pytest.raises(CrawlsiftError, match="lacks a slash"):
+        open_store(Path("s3://bucket/store"))
+
+
+def test_an_endpoint_without_a_scheme_is_named(monkeypatch):
+    monkeypatch.setenv("AWS_ENDPOINT_URL", "127.0.0.1:1")
+    with pytest.raises(CrawlsiftError, match="AWS_ENDPOINT_URL"):
+        open_store("s3://bucket").get("a")

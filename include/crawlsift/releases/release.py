@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from crawlsift.errors import CrawlsiftError
 from crawlsift.releases.manifest import Contents, ReleaseManifest
-from crawlsift.releases.pointer import Version, read_versions, release_names
+from crawlsift.releases.pointer import RELEASES, Version, read_versions, release_names
 from crawlsift.releases.profile import Profile
 from crawlsift.storage.files import File, damage_among
 from crawlsift.storage.patterns import ANY_DEPTH, glob
@@ -169,7 +169,10 @@ def open_release(
         versions = list_releases(store)
         names = sorted({release.name for release in versions})
         if not names:
-            raise CrawlsiftError(f"There is no release in {open_store(store).address}.")
+            address = open_store(store).address
+            outer = address.rpartition(f"/{RELEASES}/")[0]
+            advice = f" Give the store itself: {outer}" if outer else ""
+            raise CrawlsiftError(f"There is no release in {address}.{advice}")
         if name or len(names) > 1:
             fault = f"There is no release '{name}'" if name else "There are several releases"
             raise CrawlsiftError(f"{fault}. Name one of: {', '.join(names)}.")

@@ -13,6 +13,8 @@ from crawlsift.algorithms.charset import to_utf8
 from crawlsift.errors import CrawlsiftError, NotFoundError
 from crawlsift.recipe.sections import DiscoverSettings
 from crawlsift.releases.manifest import MANIFEST, REPORT, ReleaseManifest
+from crawlsift.releases.pointer import RELEASES
+from crawlsift.releases.release import current_releases
 from crawlsift.sample import sample_files
 from crawlsift.stages.run import Source
 from crawlsift.storage import web
@@ -31,6 +33,7 @@ ARC_FOLDERS = {
     "CC-MAIN-2012": "parse-output",
 }
 _LISTING = re.compile(r"\.(paths|txt)(\.gz)?$", re.IGNORECASE)
+_ABOUT_LISTINGS = "A .txt or .paths input lists files, one a line. Text itself goes in JSON Lines."
 # A bare .json beside data is nearly always its metadata.
 _DATA_FILE = re.compile(
     r"\.((warc|wet|arc|jsonl|ndjson)(\.(gz|zstd?|lz4))?|json\.(gz|zstd?|lz4)|parquet)$",
@@ -80,14 +83,23 @@ def discover(
     found: dict[str, Source] = {}
     for text in inputs:
         if not (sources := list(_expand(text, settings, ignore))):
-            raise CrawlsiftError(
-                f"There is no WARC, WET, ARC, JSON Lines or Parquet file at {web.public(text)}."
-            )
+            raise CrawlsiftError(_why_nothing(web.public(text)))
         found |= {source.address: source for source in sources}
     chosen = [found[address] for address in spread(sorted(found), max_files)]
     with ThreadPoolExecutor(_CONCURRENT_LOOKUPS) as pool:
         stamps = pool.map(stamp_of, [source.address for source in chosen if not source.stamp])
-        return [s if s.stamp else Source(address=s.address, stamp=next(stamps)) for s in chosen]
+        try:
+            return [s if s.stamp else Source(address=s.address, stamp=next(stamps)) for s in chosen]
+        except NotFoundError as error:
+            if not any(map(_LISTING.search, inputs)):
+                raise
+            raise NotFoundError(f"{error} {_ABOUT_LISTINGS}") from None
+
+
+def _why_nothing(text: str) -> str:
+    if "://" in text or has_magic(text) or Path(_absolute(text, ".")).exists():
+        return f"There is no WARC, WET, ARC, JSON Lines or Parquet file at {text}."
+    return f"'{text}' is no file or folder, nor `sample` or a crawl id such as CC-MAIN-2025-33."
 
 
 def spread(items: list[T], count: int | None) -> list[T]:
@@ -112,6 +124,12 @@ def _expand(text: str, settings: DiscoverSettings, ignore: tuple[str, ...]) -> I
         return [Source(address=address)]
     if entry_at(f"{address.rstrip('/')}/{REPORT}"):
         return _released(address.rstrip("/"))
+    is_other = not has_magic(address) and f"{address.rstrip('/')}/{RELEASES}" not in ignore
+    if is_other and (releases := current_releases(address)):
+        raise CrawlsiftError(
+            f"{address} is a store. To work in it, give it as --store. To read a release, give "
+            f"its folder, such as {releases[0].location}"
+        )
     return _search(address, ignore)
 
 

@@ -58,7 +58,12 @@ class S3(Store):
                 response_checksum_validation="when_required",
             )
             with lock:  # Threads may share a client, but not a session.
-                return session.create_client("s3", config=config)
+                try:
+                    return session.create_client("s3", config=config)
+                except ValueError as error:
+                    raise CrawlsiftError(
+                        f"{error}. S3's endpoint, as in AWS_ENDPOINT_URL, looks like https://host."
+                    ) from None
 
         return client
 

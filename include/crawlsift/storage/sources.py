@@ -30,6 +30,8 @@ def open_store(address: str | os.PathLike[str]) -> Store:
     address = os.fspath(address)
     if address.startswith(s3.SCHEME):
         return s3.S3(address)
+    if address.startswith("s3:/"):
+        raise CrawlsiftError(f"'{address}' lacks a slash. Give s3://… as a string, not as a Path.")
     if "://" in address or not address:
         raise CrawlsiftError(f"'{address}' is neither a folder nor an s3:// address.")
     return Folder(address)
