@@ -10,6 +10,7 @@ from typer.testing import CliRunner
 import crawlsift
 from corpus import prose, run, write_rows
 from crawlsift.cli import app
+from crawlsift.summaries.release import published
 
 
 def command(*arguments):
@@ -46,6 +47,16 @@ def test_verify_names_every_changed_missing_and_stray_file(rows, tmp_path):
     assert "README.md does not match its checksum" in verified.stderr
     assert "part-00000.parquet is missing" in verified.stderr
     assert r"\x1b[2J.parquet is not in the manifest" in verified.stderr
+
+
+def test_a_run_says_what_it_replaces_and_verify_checks_every_release(rows, tmp_path):
+    store, fewer = tmp_path / "store", write_rows(tmp_path / "fewer.jsonl", [prose(2)])
+    assert "replaces" not in published(run(rows, store))
+    assert "It replaces version 1, of 2 documents" in published(run(fewer, store))
+    Path(run(rows, store, name="a").location, "manifest.json").unlink()
+    verified = CliRunner().invoke(app, ["verify", str(store)])
+    assert verified.stdout.startswith("main, version 2: all")
+    assert "a, version 1, failed the check" in str(verified.exception)
 
 
 def test_without_a_name_a_reader_takes_main_or_the_only_release(rows, tmp_path):

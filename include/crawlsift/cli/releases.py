@@ -10,6 +10,8 @@ import crawlsift
 from crawlsift.cli.options import Name, StoreArgument, VersionNumber
 from crawlsift.errors import CrawlsiftError
 
+NameOrAll = Annotated[str | None, Option(help="The release. By default every one.")]
+
 commands = Typer()
 
 
@@ -46,19 +48,31 @@ def list_(
 
 
 @commands.command()
-def verify(store: StoreArgument, name: Name = None, version: VersionNumber = None) -> None:
-    """Check a release's files against its manifest."""
-    release = crawlsift.open_release(store, name, version)
-    if faults := release.verify():
-        raise CrawlsiftError("\n  ".join([f"{release}, is damaged:", *faults]))
-    print(f"{release}: all {release.file_count()} files match the manifest.")
+def verify(store: StoreArgument, name: NameOrAll = None, version: VersionNumber = None) -> None:
+    """Check releases' files against their manifests."""
+    from crawlsift.releases.release import current_releases
+
+    every = current_releases(store) if not name and version is None else []
+    damage = []
+    for release in every or [crawlsift.open_release(store, name, version)]:
+        try:
+            faults = release.verify()
+        except CrawlsiftError as error:  # Such as a damaged manifest. The others still count.
+            faults = [str(error)]
+        if faults:
+            damage.append("\n  ".join([f"{release}, failed the check:", *faults]))
+        else:
+            print(f"{release}: all {release.file_count()} files match the manifest.")
+    if damage:
+        advice = "To mend a damaged file, repeat the run that made its release."
+        raise CrawlsiftError("\n".join([*damage, advice]))
 
 
 @commands.command()
 def explain(
     store: StoreArgument,
     page: Annotated[str, Argument(metavar="URL_OR_ID", help="The page.")],
-    name: Annotated[str | None, Option(help="The release. By default every one.")] = None,
+    name: NameOrAll = None,
     version: VersionNumber = None,
     as_json: Annotated[bool, Option("--json", help="Print JSON Lines.")] = False,
 ) -> None:

@@ -7,14 +7,15 @@ from tabulate import tabulate
 from crawlsift.releases.lineage import Lineage, synthetic_share
 from crawlsift.releases.manifest import REPORT, Mixture, ReleaseManifest
 from crawlsift.releases.profile import BYTES_PER_TOKEN
-from crawlsift.releases.release import TRAIN, Release
+from crawlsift.releases.release import TRAIN, Release, versions_of
+from crawlsift.report.totals import totals
 from crawlsift.summaries.escaping import tame
 
 _MOST_FILES_NAMED = 5
 
 
 def published(release: Release) -> str:
-    return described(release, "Published ")
+    return "\n".join([described(release, "Published "), *_replaced(release)])
 
 
 def described(release: Release, verb: str = "") -> str:
@@ -34,6 +35,20 @@ def described(release: Release, verb: str = "") -> str:
         f"Validation: {release.location}/{REPORT}",
     ]
     return "\n".join(lines)
+
+
+def _replaced(release: Release) -> Iterator[str]:
+    """For those who expect a run on other inputs to add to a release."""
+    if release.version.is_stream or release.profile.is_derived:
+        return
+    versions = versions_of(release.store, release.name)
+    for before in [each for each in versions if each.version.number < release.version.number][-1:]:
+        if (own := totals(before)) and own.pages != release.profile.pages:
+            yield (
+                f"It replaces version {before.version.number}, of {own.documents:,} documents from "
+                "other inputs, which `crawlsift gc` would remove. To keep both, run each under a "
+                "name of its own."
+            )
 
 
 def _mixture(mix: Mixture, manifest: ReleaseManifest) -> Iterator[str]:

@@ -2,10 +2,17 @@
 
 from collections.abc import Sequence
 
+from crawlsift.releases.manifest import TAKEDOWNS
 from crawlsift.releases.release import Release
 
 
 def taken_down(amended: Sequence[Release]) -> str:
+    if not amended:
+        return (
+            "No current release holds such a page, and later runs in this store will leave it out. "
+            "Earlier versions and work files may hold it until `crawlsift gc`. If it was mistyped, "
+            f"remove it from the store's {TAKEDOWNS}."
+        )
     lines = [
         f"Published {release}: {release.profile.documents:,} documents are left."
         for release in amended
@@ -15,4 +22,4 @@ def taken_down(amended: Sequence[Release]) -> str:
         "and in work files until `crawlsift gc` removes those, and in exports until they are made "
         "again: `crawlsift list` shows which are stale."
     )
-    return "\n".join([*(lines or ["No current release holds such a page."]), advice])
+    return "\n".join([*lines, advice])
