@@ -128,7 +128,7 @@ def test_a_run_that_fails_is_over_and_one_that_vanishes_is_over_once_idle(inputs
 
 @pytest.mark.parametrize("crawl", ["missing.jsonl", "sample"])
 def test_a_training_that_fails_is_over(inputs, store, crawl):
-    with pytest.raises(CrawlsiftError, match=r"file at missing|too little text"):
+    with pytest.raises(CrawlsiftError, match=r"no file or folder|too little text"):
         crawlsift.train_classifier(inputs, store, crawl=crawl, workers=1)
     assert crawlsift.collect_garbage(store).runs == []
 

@@ -63,6 +63,13 @@ def test_the_file_explains_pages_with_no_server(tab, store, tmp_path):
     assert [url for url in requested if not url.startswith("blob:")] == [tab.url]
 
 
+def test_a_url_of_many_masks_does_not_stall_the_search(tab, store, tmp_path):
+    open_report(tab, store, tmp_path)
+    search = "typed => namePattern('a.com/' + (settings.masks[0] + '-').repeat(40)).test(typed)"
+    assert tab.evaluate(search, "a.com/" + "x-" * 90)
+    assert not tab.evaluate(search, "a.com/" + "x-" * 90 + "x")
+
+
 def test_past_its_limit_the_file_gives_a_command_that_works(tab, store, tmp_path, monkeypatch):
     monkeypatch.setattr(fates, "MOST_PACKED_PAGES", 10)
     open_report(tab, store, tmp_path)

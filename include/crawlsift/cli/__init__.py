@@ -34,6 +34,13 @@ class _Commands(TyperGroup):
             ctx.fail(f"Give the store first, without --store: crawlsift {name} STORE")
         return name, command, rest
 
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:
+            print("Stopped. Finished work is kept: repeat the command to go on.", file=sys.stderr)
+            raise
+
 
 app = Typer(
     cls=_Commands,

@@ -69,6 +69,7 @@ def stream(
         has_grown = True
         print(_progress(release), flush=True)
 
+    print("A line will follow each batch that is published. Ctrl-C stops.", file=sys.stderr)
     release = crawlsift.stream(
         source,
         store,

@@ -139,8 +139,9 @@ def ask(
                 f"The budget of {budget:,} tokens cannot be sure to cover another request, so "
                 f"nothing was published. {left.stored:,} answers are stored, which took "
                 f"{left.stored_tokens:,} tokens, and {left.requests:,} are missing. To go on, "
-                f"raise it: all would take about {left.budget:,}. To publish what there is, add "
-                "--partial."
+                f"raise it: all would take about {left.budget:,}."
+                + " To publish what there is, add --partial."
+                * bool(left.stored)
             )
     return pipeline.started(run.having("asked", Asked(is_partial=not is_covered)))
 

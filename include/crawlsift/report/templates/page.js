@@ -42,7 +42,9 @@ function pageName(address) {
 function namePattern(name) {
   const literal = (text) => text.replace(/[^\w]/g, "\\$&");
   const pieces = name.split(new RegExp(settings.masks.map(literal).join("|")));
-  return new RegExp(`^${pieces.map(literal).join("[^/&#]+")}$`);
+  const [first, ...rest] = pieces.map((piece, at) => literal(piece) + (at + 1 < pieces.length ? "" : "$"));
+  // A lookahead is never tried again, so a URL of many masks cannot make the search exponential.
+  return new RegExp("^" + first + rest.map((piece, at) => `(?=([^/&#]+?${piece}))\\${at + 1}`).join(""));
 }
 
 async function unpack() {
