@@ -1,26 +1,21 @@
 """The command on full-size WARCs: a second worker, and start-up.
 
-    python full_size.py DATA FOLDER
-
-The WARCs are the first two of the rehearsal's, made in FOLDER once.
+The WARCs are the first of the rehearsal's, made in FOLDER once.
 """
 
-import subprocess
-import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from crawlsift import open_release
-from measuring import show
+from measuring import arguments, command, show
 from rehearsal_crawl import warcs
 
 
-def seconds(*arguments):
+def seconds(*words):
     start = time.perf_counter()
-    command = [Path(sys.executable).with_name("crawlsift"), *map(str, arguments)]
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    command(*words)
     return time.perf_counter() - start
 
 
@@ -30,12 +25,12 @@ def timed_run(*inputs, workers=1):
         return taken, open_release(store).manifest.pages
 
 
-def main(data, folder):
-    files = warcs(data, folder, 2)
+def main(data, folder, files):
+    files = warcs(data, folder, files)
     (one, count), (two, _) = timed_run(*files), timed_run(*files, workers=2)
     # Cores that share a cache or a host slow one another, whatever runs on them.
     with ThreadPoolExecutor() as pool:
-        apart = max(taken for taken, _ in pool.map(timed_run, files))
+        apart = max(pool.map(lambda half: timed_run(*files[half::2])[0], (0, 1)))
     small, small_count = timed_run(Path(data, "pages/random-00.warc.gz"), workers=2)
     rows = [
         [f"{count:,} pages, one worker", f"{one:.1f}"],
@@ -48,4 +43,4 @@ def main(data, folder):
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main(**arguments(__doc__, "data", "folder", files=2))
