@@ -78,6 +78,12 @@ def test_formats_and_fields(saved, name, content):
         found(path, texts, fields=["prompt"])
 
 
+@pytest.mark.parametrize("title", ["sep=;", "Exported today\n", "Details;Values", "Q"])
+def test_a_title_above_the_header_changes_nothing(saved, title):
+    path = saved(f"{title}\na;Q\n{ANSWER};{LONG}\n;{SHORT}\n", "quiz.csv")
+    assert found(path, [LONG, SHORT, ANSWER], fields="q") == [*["benchmark:quiz"] * 2, None]
+
+
 def test_parquet_in_a_folder_is_named_after_the_folder(saved):
     folder = saved(ANSWER, "arc/README.txt").parent
     pq.write_table(pa.table({"item": [{"stem": SHORT, "x": LONG}]}), folder / "test.parquet")

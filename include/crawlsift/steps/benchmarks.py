@@ -43,7 +43,7 @@ def benchmark_files(addresses: Names) -> list[tuple[str, UserFile]]:
 def benchmark_texts(file: UserFile, fields: Names) -> list[str]:
     """The strings in or below the fields. A file without field names gives all of its text."""
     try:
-        leaves = [leaf for row in _rows(file) for leaf in _leaves(row, ".")]
+        leaves = [leaf for row in _rows(file, fields) for leaf in _leaves(row, ".")]
     except (ValueError, RecursionError, csv.Error, pa.ArrowException, OSError) as error:
         raise CrawlsiftError(f"it is damaged or cut off ({error})") from error
     paths = {path for path, _ in leaves}
@@ -56,23 +56,25 @@ def benchmark_texts(file: UserFile, fields: Names) -> list[str]:
     return [text for path, text in leaves if path in chosen]
 
 
-def _rows(file: UserFile) -> Iterable[object]:
+def _rows(file: UserFile, fields: Names) -> Iterable[object]:
     with file.path.open("rb") as source:
         if source.read(4) == b"PAR1":
             return list(pq.read_table(source).to_pylist())
     text = text_of(file).read()
     if file.is_a(*TABLES):
-        return _table_rows(text)
+        return _table_rows(text, {field.lower() for field in fields})
     is_json = file.is_a(".json", ".jsonl", ".ndjson") or _JSON_START.match(text)
     return _json_values(text) if is_json else _plain_texts(text)
 
 
-def _table_rows(text: str) -> Iterator[object]:
+def _table_rows(text: str, fields: set[str]) -> Iterator[object]:
     csv.field_size_limit(max(len(text), csv.field_size_limit()))
     rows = list(_cells(text, max("\t,;", key=lambda delimiter: _evenness(text, delimiter))))
-    # The first row is data too, since there may be no header, as in MMLU.
+    # A title may stand above the header. All rows are data, since MMLU has no header.
+    naming = (row for row in rows[:_TRIAL_ROWS] if fields & {cell.strip().lower() for cell in row})
+    header = max(naming, key=len, default=rows[0] if rows else [])
     for row in rows:
-        yield [{name: cell} for name, cell in zip_longest(rows[0], row, fillvalue="")]
+        yield [{name: cell} for name, cell in zip_longest(header, row, fillvalue="")]
 
 
 def _cells(text: str, delimiter: str) -> Iterator[list[str]]:
