@@ -17,6 +17,7 @@ _MODULES = (
     *(module.name for module in iter_modules(jobs.__path__, f"{jobs.__name__}.")),
     "crawlsift_airflow.children",
     "crawlsift_airflow.forms",
+    "pandas",  # Arrow imports it at its first array, which nearly every task makes.
 )
 
 if __name__ == "__main__":

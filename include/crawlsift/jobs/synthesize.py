@@ -135,13 +135,12 @@ def ask(
         is_covered = asking.ask(run, endpoint, budget, progress)
         if not (is_covered or partial):
             left = Estimate.of(run)
+            otherwise = " To publish what there is, add --partial." if left.stored else ""
             raise CrawlsiftError(
                 f"The budget of {budget:,} tokens cannot be sure to cover another request, so "
                 f"nothing was published. {left.stored:,} answers are stored, which took "
                 f"{left.stored_tokens:,} tokens, and {left.requests:,} are missing. To go on, "
-                f"raise it: all would take about {left.budget:,}."
-                + " To publish what there is, add --partial."
-                * bool(left.stored)
+                f"raise it: all would take about {left.budget:,}.{otherwise}"
             )
     return pipeline.started(run.having("asked", Asked(is_partial=not is_covered)))
 

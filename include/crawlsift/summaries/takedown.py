@@ -10,8 +10,8 @@ def taken_down(amended: Sequence[Release]) -> str:
     if not amended:
         return (
             "No current release holds such a page, and later runs in this store will leave it out. "
-            "Earlier versions and work files may hold it until `crawlsift gc`. If it was mistyped, "
-            f"remove it from the store's {TAKEDOWNS}."
+            "Earlier versions and work files may hold it until `crawlsift gc`, and stale exports "
+            f"until they are made again. If it was mistyped, remove it from {TAKEDOWNS}."
         )
     lines = [
         f"Published {release}: {release.profile.documents:,} documents are left."
