@@ -28,7 +28,6 @@ from planting import url
 ROOT = Path(__file__).resolve().parent.parent
 TIMES_LARGER = 200
 PAGE = url(7)
-TOKENS_ONLY = ("megatron", "tokens")
 EMPTY_DAG = "from airflow.sdk import DAG\ndag = DAG('empty')"
 
 
@@ -55,7 +54,8 @@ def calls_on(store, to, mix_file):
     """For each operation: its calls by command, by Python and by DAG."""
 
     def export(name):
-        options = {"format": name, "workers": 1} | (gpt2_tokens() if name in TOKENS_ONLY else {})
+        tokens = gpt2_tokens() if WRITERS[name].tokens_only else {}
+        options = {"format": name, "workers": 1, **tokens}
         return (
             lambda: command("export", store, to=to, **options),
             lambda: crawlsift.export(store, to, **options),

@@ -4,7 +4,7 @@ Each task's times, memory and requests are measured, on a tenth of the files and
 those of a takedown and of `gc`. Blocks grow with a run, so last come the blocks of a whole crawl.
 
 The WARCs are made in FOLDER, once. The stores take about as much again in the temporary folder.
-The servers' programs must be on PATH, as for the tests. Ten files take about twenty minutes.
+The servers' programs must be on PATH, as for the tests. Ten files take up to 50 minutes.
 """
 
 import json

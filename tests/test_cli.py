@@ -85,7 +85,7 @@ def test_a_misspelt_option_of_an_export_is_refused(tmp_path):
 def test_a_failure_is_one_line_and_no_traceback(tmp_path):
     failed = command("run", tmp_path / "missing.warc.gz", "--store", tmp_path / "store")
     assert failed.returncode == 1
-    assert "is no file or folder" in failed.stderr
+    assert failed.stderr.startswith(f"Error: '{tmp_path}/missing.warc.gz' is no file or folder")
     assert failed.stderr.count("\n") == 1
 
 

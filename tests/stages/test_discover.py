@@ -41,7 +41,9 @@ def test_files_and_patterns_are_taken_whatever_their_suffix_and_only_once(place)
 
 @pytest.mark.parametrize("name", ["in/missing.warc.gz", "in/*.arc", "elsewhere"])
 def test_an_input_that_names_nothing_is_an_error(place, name):
-    with pytest.raises(CrawlsiftError, match=r"There is no WARC|is no file or folder"):
+    is_missing_path = "://" not in place.address and "*" not in name
+    message = "is no file or folder" if is_missing_path else "There is no WARC"
+    with pytest.raises(CrawlsiftError, match=message):
         found(place.locate("in/a.warc.gz"), place.locate(name))
 
 

@@ -42,13 +42,13 @@ def _replaced(release: Release) -> Iterator[str]:
     if release.version.is_stream or release.profile.is_derived:
         return
     versions = versions_of(release.store, release.name)
-    for before in [each for each in versions if each.version.number < release.version.number][-1:]:
-        if (own := totals(before)) and own.pages != release.profile.pages:
-            yield (
-                f"It replaces version {before.version.number}, of {own.documents:,} documents from "
-                "other inputs, which `crawlsift gc` would remove. To keep both, run each under a "
-                "name of its own."
-            )
+    earlier = [each for each in versions if each.version.number < release.version.number]
+    if earlier and (own := totals(earlier[-1])) and own.pages != release.profile.pages:
+        yield (
+            f"It replaces version {earlier[-1].version.number}, of {own.documents:,} documents "
+            "from other inputs, which `crawlsift gc` would remove. To keep both, run each under a "
+            "name of its own."
+        )
 
 
 def _mixture(mix: Mixture, manifest: ReleaseManifest) -> Iterator[str]:
